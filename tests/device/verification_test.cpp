@@ -102,14 +102,16 @@ TEST_P(Verification, AnotherKernelAsTheReferenceCanFailTheDefault) {
 }
 
 TEST_P(Verification, FilesGiveTheInputsAndTheExpectedOutputs) {
-  std::vector<float> input(1000);
-  std::vector<float> expected(1000);
-  for (int i = 0; i < 1000; ++i) expected[i] = 2 * (input[i] = static_cast<float>(i));
+  constexpr int count = 600'000;  // More than two of the pieces in which a file is read.
+  std::vector<float> input(count);
+  std::vector<float> expected(count);
+  for (int i = 0; i < count; ++i) expected[i] = 2 * (input[i] = static_cast<float>(i));
   project.write("in.bin", bytes_of(input));
-  project.write("out.npy", npy_file("<f4", "(10, 100)", bytes_of(expected)));
+  project.write("out.npy", npy_file("<f4", "(6000, 100)", bytes_of(expected)));
   write_kernel("out[i] = variant * in[i];");
   write_space("variant: [1, 2]", "verify: {reference: {files: {out: out.npy}}}");
   edit("fill: random", "fill: {file: in.bin}");
+  edit("[1000]", "[600000]");
   EXPECT_EQ(statuses(), "1:wrong_result 2:ok");
 
   project.write("in.bin", bytes_of(expected));

@@ -92,8 +92,8 @@ void read_array(std::string_view bytes) {
   for (const ScalarType type :
        {ScalarType::uint8, ScalarType::bfloat16, ScalarType::float32, ScalarType::int64}) {
     try {
-      require(read_array_file(file, type).size() % size_of(type) == 0,
-              "a part of an element was read");
+      ArrayFile array(file, type);
+      require(array.next_piece().size() % size_of(type) == 0, "a part of an element was read");
     } catch (const InputError&) {
     }
   }

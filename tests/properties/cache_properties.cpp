@@ -133,7 +133,7 @@ TEST_F(CacheProperties, BinariesAndArraysSurviveARoundTrip) {
     RC_ASSERT(unpack_binary(pack(binary)).value().image == binary.image);
     const std::string data = bytes_of(*rc::gen::arbitrary<std::vector<float>>());
     project.write("array.npy", npy_file("<f4", fmt::format("({},)", data.size() / 4), data));
-    RC_ASSERT(read_array_file(file, ScalarType::float32) == data);
+    RC_ASSERT(ArrayFile(file, ScalarType::float32).next_piece() == data);
   });
 }
 

@@ -1,9 +1,11 @@
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #include "cache/fingerprint.hpp"
 #include "core/space/argument_values.hpp"
 #include "core/space/enumerate.hpp"
+#include "core/support/hash.hpp"
 #include "tests/support/scale_space.hpp"
 #include "tuner/formats/array_file.hpp"
 #include "tuner/measure/preflight.hpp"
@@ -156,7 +158,7 @@ TEST(ArrayFile, ReadsNpyAndRawFiles) {
   const std::string data = bytes_of<std::int16_t>({1, 2, 3, 256});
   const auto read = [&](const std::string& name, const std::string& bytes) {
     project.write(name, bytes);
-    return read_array_file({project.path(name), {}}, ScalarType::int16);
+    return std::string(ArrayFile({project.path(name), {}}, ScalarType::int16).next_piece());
   };
   EXPECT_EQ(read("a.bin", data), data);
   EXPECT_EQ(read("a.npy", npy_file("<i2", "(2, 2)", data)), data);
@@ -174,6 +176,25 @@ TEST(ArrayFile, ReadsNpyAndRawFiles) {
     EXPECT_THAT(mistake_in([&] { read("a.npy", item.first); }), HasSubstr(item.second));
   }
   EXPECT_THAT(mistake_in([&] { read("a.bin", "odd"); }), HasSubstr("no whole number"));
+}
+
+TEST(ArrayFile, ALargeOneComesInPiecesAndHasTheDigestOfTheWhole) {
+  const Project project;
+  std::vector<std::uint32_t> values(700'001);
+  std::iota(values.begin(), values.end(), 0);
+  const std::string whole = bytes_of(values);
+  for (std::uint32_t& value : values) value = __builtin_bswap32(value);
+  project.write("a.npy", npy_file(">u4", "(700001,)", bytes_of(values)));
+  const DataFile file{project.path("a.npy"), {}};
+
+  ArrayFile array(file, ScalarType::uint32);
+  EXPECT_EQ(array.bytes(), whole.size());
+  EXPECT_EQ(digest_of_pieces([&] { return array.next_piece(); }), digest(whole));
+
+  ArrayFile shrinking(file, ScalarType::uint32);
+  fs::resize_file(file.path, 2'000'000);
+  EXPECT_LT(shrinking.next_piece().size(), whole.size());
+  EXPECT_THAT(mistake_in([&] { shrinking.next_piece(); }), HasSubstr("shrank while it was read"));
 }
 
 }  // namespace

@@ -1,13 +1,15 @@
 #include "tuner/formats/array_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <warptune/error.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 
-#include "core/support/files.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -60,48 +62,83 @@ std::size_t stated_bytes(std::string_view header, ScalarType type) {
   return bytes;
 }
 
-void strip_npy_header(std::string& bytes, ScalarType type) {
-  constexpr std::size_t length_offset = 8;
-  if (bytes.size() < length_offset + 4) throw Error("it ends inside its header");
-  const std::size_t length_size = bytes[npy_magic.size()] == 1 ? 2 : 4;
-  std::uint32_t length = 0;
-  std::memcpy(&length, &bytes[length_offset], length_size);
-  const std::size_t start = length_offset + length_size + length;
-  if (start > bytes.size()) throw Error("it ends inside its header");
-  const std::string header = bytes.substr(start - length, length);
-  bytes.erase(0, start);
+}  // namespace
 
-  const std::string_view descr = header_field(header, "descr", "'");
-  if (descr.size() < 3 || descr[0] != '\'') throw Error("it holds records, not plain numbers");
-  check_dtype(descr.substr(2), type);
-  if (const std::size_t stated = stated_bytes(header, type); stated != bytes.size()) {
-    throw Error(fmt::format("its shape needs {} bytes, but {} follow", stated, bytes.size()));
-  }
-  for (std::size_t i = 0; descr[1] == '>' && i < bytes.size(); i += size_of(type)) {
-    std::reverse(&bytes[i], &bytes[i] + size_of(type));
+ArrayFile::ArrayFile(DataFile file, ScalarType type) : file_(std::move(file)), type_(type) {
+  try {
+    open();
+  } catch (const Error& error) {
+    fail(error.what());
   }
 }
 
-}  // namespace
-
-std::string read_array_file(const DataFile& file, ScalarType type) {
-  try {
-    if (!is_file(file.path))
-      throw Error("there is no such file. Paths start at the space's folder");
-    std::string bytes = read_file(file.path);
-    if (bytes.starts_with(npy_magic)) {
-      strip_npy_header(bytes, type);
-    } else if (lowercase(file.path.extension().string()).starts_with(".np")) {
-      throw Error("it is no .npy file. Write one array with numpy.save()");
-    } else if (bytes.size() % size_of(type) != 0) {
-      throw Error(fmt::format("its {} bytes are no whole number of {} values", bytes.size(),
-                              name_of(type)));
-    }
-    return bytes;
-  } catch (const Error& error) {
-    file.where.fail(
-        fmt::format("cannot use {}: {}.", file.path.lexically_normal().string(), error.what()));
+void ArrayFile::open() {
+  if (!is_file(file_.path)) throw Error("there is no such file. Paths start at the space's folder");
+  descriptor_ = FileDescriptor(::open(file_.path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (!descriptor_ || ::fstat(descriptor_.get(), &status) != 0)
+    throw_system_error("it cannot be opened");
+  bytes_ = end_ = static_cast<std::uint64_t>(status.st_size);
+  if (end_ >= npy_magic.size() && take(npy_magic.size()) == npy_magic) return read_npy_header();
+  position_ = 0;
+  if (lowercase(file_.path.extension().string()).starts_with(".np"))
+    throw Error("it is no .npy file. Write one array with numpy.save()");
+  if (bytes_ % size_of(type_) != 0) {
+    throw Error(
+        fmt::format("its {} bytes are no whole number of {} values", bytes_, name_of(type_)));
   }
+}
+
+void ArrayFile::read_npy_header() {
+  const auto take_of_header = [&](std::size_t count) {
+    if (count > end_ - position_) throw Error("it ends inside its header");
+    return take(count);
+  };
+  const bool is_version_one = take_of_header(2)[0] == 1;
+  const std::string_view stated_length = take_of_header(is_version_one ? 2 : 4);
+  std::uint32_t length = 0;
+  std::memcpy(&length, stated_length.data(), stated_length.size());
+  const std::string_view header = take_of_header(length);
+  bytes_ = end_ - position_;
+
+  const std::string_view descr = header_field(header, "descr", "'");
+  if (descr.size() < 3 || descr[0] != '\'') throw Error("it holds records, not plain numbers");
+  check_dtype(descr.substr(2), type_);
+  if (const std::size_t stated = stated_bytes(header, type_); stated != bytes_) {
+    throw Error(fmt::format("its shape needs {} bytes, but {} follow", stated, bytes_));
+  }
+  is_big_endian_ = descr[1] == '>';
+}
+
+std::string_view ArrayFile::take(std::size_t count) {
+  piece_.resize(count);
+  for (std::size_t filled = 0; filled < count;) {
+    const ssize_t got = ::pread(descriptor_.get(), &piece_[filled], count - filled,
+                                static_cast<off_t>(position_ + filled));
+    if (got == 0) throw Error("it shrank while it was read");
+    if (got < 0 && errno != EINTR) throw_system_error("it cannot be read");
+    if (got > 0) filled += static_cast<std::size_t>(got);
+  }
+  position_ += count;
+  return piece_;
+}
+
+std::string_view ArrayFile::next_piece() {
+  constexpr std::uint64_t piece_bytes = 1 << 20;
+  try {
+    take(std::min(piece_bytes, end_ - position_));
+  } catch (const Error& error) {
+    fail(error.what());
+  }
+  for (std::size_t i = 0; is_big_endian_ && i < piece_.size(); i += size_of(type_)) {
+    std::reverse(&piece_[i], &piece_[i] + size_of(type_));
+  }
+  return piece_;
+}
+
+void ArrayFile::fail(std::string_view cause) const {
+  file_.where.fail(
+      fmt::format("cannot use {}: {}.", file_.path.lexically_normal().string(), cause));
 }
 
 }  // namespace warptune

@@ -1,13 +1,40 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "core/space/space.hpp"
+#include "core/support/files.hpp"
 
 namespace warptune {
 
-/// The elements in a .npy file, or in any other file taken as raw little-endian values.
+/// The elements in a .npy file, or in any other file taken as raw little-endian values. They are
+/// read piece by piece, since fresh memory for a large file costs more time than reading it.
 /// Throws InputError that points at the file's name in the space.
-std::string read_array_file(const DataFile& file, ScalarType type);
+class ArrayFile {
+ public:
+  ArrayFile(DataFile file, ScalarType type);
+
+  /// Of the elements alone.
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+  /// Whole elements, valid until the next call. Empty at the end.
+  std::string_view next_piece();
+
+ private:
+  void open();
+  void read_npy_header();
+  std::string_view take(std::size_t count);
+  [[noreturn]] void fail(std::string_view cause) const;
+
+  DataFile file_;
+  ScalarType type_;
+  FileDescriptor descriptor_;
+  std::uint64_t bytes_ = 0;
+  std::uint64_t position_ = 0;
+  std::uint64_t end_ = 0;
+  bool is_big_endian_ = false;
+  std::string piece_;
+};
 
 }  // namespace warptune

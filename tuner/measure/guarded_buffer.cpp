@@ -18,6 +18,19 @@ const Findings& take(std::span<const Findings>& findings) {
   return first;
 }
 
+void upload(DeviceQueue& queue, Address to, std::string_view bytes) {
+  queue.write(to, bytes.data(), bytes.size());
+  queue.synchronize();
+}
+
+void upload(DeviceQueue& queue, MemoryHandle to, ArrayFile& from, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const std::string_view piece = from.next_piece().substr(0, bytes - done);
+    upload(queue, {to, done}, piece);
+    done += piece.size();
+  }
+}
+
 }  // namespace
 
 GuardedBuffer::GuardedBuffer(const Rig& rig, std::size_t argument)
@@ -63,24 +76,19 @@ void GuardedBuffer::fill_original() {
     return rig_.checks.fill_normal(memory, type_, count, argument_ + 1);
   }
   if (const auto* file = std::get_if<DataFile>(&buffer_.fill)) {
-    const std::string bytes = read_array_file(*file, type_);
-    if (bytes.size() < capacity_) file->where.fail("the file has fewer elements than the buffer");
-    return upload(memory, bytes.substr(0, capacity_));
+    ArrayFile array(*file, type_);
+    if (array.bytes() < capacity_) file->where.fail("the file has fewer elements than the buffer");
+    return upload(rig_.queue, memory, array, capacity_);
   }
   const auto& computed = std::get<ComputedFill>(buffer_.fill);
   const bool varies = std::ranges::count(computed.element.names_used(),
                                          rig_.instance.space().index_slot(), &ScopeName::slot) > 0;
   const std::string first = computed_elements(rig_.instance, computed, type_, 0,
                                               varies ? count : std::min<std::uint64_t>(count, 1));
-  upload(memory, first);
+  upload(rig_.queue, {memory, 0}, first);
   for (std::size_t done = first.size(); done < capacity_; done *= 2) {
     rig_.queue.copy({memory, done}, {memory, 0}, std::min(done, capacity_ - done));
   }
-}
-
-void GuardedBuffer::upload(MemoryHandle to, const std::string& bytes) {
-  rig_.queue.write({to, 0}, bytes.data(), bytes.size());
-  rig_.queue.synchronize();
 }
 
 void GuardedBuffer::reset() {
@@ -127,19 +135,20 @@ void GuardedBuffer::settle_tolerance() {
 
 void GuardedBuffer::load_expected() {
   if (!buffer_.expected && !buffer_.expected_values) return;
-  const std::string bytes = buffer_.expected
-                                ? read_array_file(*buffer_.expected, type_)
-                                : computed_elements(rig_.instance, *buffer_.expected_values, type_,
-                                                    0, volume(elements_.shape));
-  expected_ = rig_.context.allocate(bytes.size());
-  expected_bytes_ = bytes.size();
   // The file holds the compared elements alone, in order.
   const Dim3& shape = elements_.shape;
   expected_elements_ = {shape, {shape[1] * shape[2], shape[2], 1}, 0};
-  if (bytes.size() != volume(shape) * size_of(type_)) {
-    buffer_.expected->where.fail("the file has changed in size");
+  expected_bytes_ = volume(shape) * size_of(type_);
+  expected_ = rig_.context.allocate(expected_bytes_);
+  if (buffer_.expected) {
+    ArrayFile array(*buffer_.expected, type_);
+    if (array.bytes() != expected_bytes_)
+      buffer_.expected->where.fail("the file has changed in size");
+    upload(rig_.queue, expected_->handle(), array, expected_bytes_);
+  } else {
+    upload(rig_.queue, {expected_->handle(), 0},
+           computed_elements(rig_.instance, *buffer_.expected_values, type_, 0, volume(shape)));
   }
-  upload(expected_->handle(), bytes);
   settle_tolerance();
 }
 

@@ -60,7 +60,6 @@ class GuardedBuffer {
   void grow(std::size_t bytes);
   void fill_original();
   void settle_tolerance();
-  void upload(MemoryHandle to, const std::string& bytes);
   [[nodiscard]] Fault describe_overrun(const Findings& found) const;
   [[nodiscard]] Fault describe_mismatch(const Findings& found) const;
   [[nodiscard]] std::string element_text(MemoryHandle memory, std::uint64_t position) const;

@@ -53,9 +53,10 @@ class Preflight {
 
  private:
   std::uint64_t read(const DataFile& file, const ArgumentSpec& spec, const std::string& role) {
-    const std::string bytes = read_array_file(file, *spec.type);
-    digests_[fmt::format("{} file of {}", role, spec.name)] = digest(bytes);
-    return bytes.size() / size_of(*spec.type);
+    ArrayFile array(file, *spec.type);
+    digests_[fmt::format("{} file of {}", role, spec.name)] =
+        digest_of_pieces([&] { return array.next_piece(); });
+    return array.bytes() / size_of(*spec.type);
   }
 
   void check_contents(std::size_t index) {
