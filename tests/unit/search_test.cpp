@@ -172,6 +172,22 @@ TEST(Sampling, ClearLosersStopEarlyAndContendersGoOn) {
   EXPECT_EQ(median({9, 1, 2, 4}), 3);
 }
 
+TEST(Sampling, ALongKernelIsSettledOnceItsTimingsAgree) {
+  const auto settled = [](double first_ms, const std::vector<double>& samples) {
+    return is_settled(first_ms, samples, 10.0);
+  };
+  EXPECT_TRUE(settled(12.1, {12}));
+  EXPECT_TRUE(settled(8, {8}));
+  EXPECT_FALSE(settled(14, {12}));
+  EXPECT_TRUE(settled(14, {12, 12.1}));
+  EXPECT_FALSE(settled(12, {14, 12})) << "a disturbed sample must be outvoted";
+  EXPECT_FALSE(settled(10.2, {10.2, 10.2})) << "a close call";
+  EXPECT_TRUE(settled(10.2, {10.2, 10.2, 10.25}));
+  EXPECT_FALSE(settled(10.2, {10.2, 10.2, 10.5}));
+  EXPECT_FALSE(settled(0.5, {0.5, 0.5, 0.5})) << "short kernels are cheap to sample";
+  EXPECT_TRUE(is_settled(200, std::vector{200.0}, std::nullopt));
+}
+
 TEST(Budgets, AreCountsOrTimes) {
   EXPECT_EQ(parse_budget("200").candidates, 200U);
   EXPECT_EQ(parse_budget("90s").seconds, 90);

@@ -123,7 +123,8 @@ void Bench::take_samples(Trial& trial, double first_ms, std::optional<double> be
     samples = {trial.sample(expected_ms)};
     expected_ms = std::min(expected_ms, samples[0]);
   }
-  while (is_usable_time(samples.back()) && needs_more_samples(samples, best_ms, noisy)) {
+  while (is_usable_time(samples.back()) && needs_more_samples(samples, best_ms, noisy) &&
+         (noisy || !is_settled(first_ms, samples, best_ms))) {
     samples.push_back(trial.sample(expected_ms));
   }
   result.sampling_ms = watch.milliseconds();

@@ -60,6 +60,22 @@ bool needs_more_samples(std::span<const double> samples_ms, std::optional<double
   return behind <= (noisy_device ? 1.3 : 1.05);
 }
 
+bool is_settled(double first_ms, std::span<const double> samples_ms,
+                std::optional<double> best_ms) {
+  // Below this, more samples cost less than loading and verifying do.
+  constexpr double shortest_ms = 1;
+  constexpr double agreement = 1.01;
+  constexpr double close_call = 1.05;
+  const auto within = [](double a, double b, double ratio) {
+    return std::max(a, b) <= ratio * std::min(a, b);
+  };
+  if (samples_ms.empty()) return false;
+  const auto [least, most] = std::ranges::minmax(samples_ms);
+  if (least < shortest_ms) return false;
+  if (best_ms && within(least, *best_ms, close_call) && samples_ms.size() < 3) return false;
+  return within(least, samples_ms.size() == 1 ? first_ms : most, agreement);
+}
+
 std::size_t launches_per_sample(double launch_ms) {
   constexpr double wanted_ms = 0.25;
   constexpr double most_launches = 128;

@@ -36,6 +36,10 @@ bool hopeless_at_first_launch(double first_ms, std::optional<double> best_ms);
 bool needs_more_samples(std::span<const double> samples_ms, std::optional<double> best_ms,
                         bool noisy_device);
 
+/// Whether a GPU has timed a long kernel closely enough already: all its samples agree, or its only
+/// one agrees with the first launch. A close call against the best takes three.
+bool is_settled(double first_ms, std::span<const double> samples_ms, std::optional<double> best_ms);
+
 /// How many launches to time together, so that the timer's own cost is a percent or so.
 std::size_t launches_per_sample(double launch_ms);
 
