@@ -188,6 +188,14 @@ TEST(Sampling, ALongKernelIsSettledOnceItsTimingsAgree) {
   EXPECT_TRUE(is_settled(200, std::vector{200.0}, std::nullopt));
 }
 
+TEST(Sampling, AVeryLongFirstLaunchSufficesUnlessItMayLead) {
+  EXPECT_TRUE(first_launch_suffices(600, std::nullopt));
+  EXPECT_TRUE(first_launch_suffices(600, 500.0));
+  EXPECT_FALSE(first_launch_suffices(600, 570.0));
+  EXPECT_FALSE(first_launch_suffices(600, 900.0));
+  EXPECT_FALSE(first_launch_suffices(100, std::nullopt));
+}
+
 TEST(Budgets, AreCountsOrTimes) {
   EXPECT_EQ(parse_budget("200").candidates, 200U);
   EXPECT_EQ(parse_budget("90s").seconds, 90);

@@ -109,6 +109,12 @@ void Bench::verify(Trial* trial, Result& result, std::string_view occasion) {
   if (fault) throw Rejection({fault->status, fmt::format("{}{}", occasion, fault->message)});
 }
 
+bool Bench::needs_no_sample(double first_ms, std::optional<double> best_ms) const {
+  if (driver_) return false;  // It may set things up in its first run, for any length of time.
+  if (hopeless_at_first_launch(first_ms, best_ms)) return true;
+  return !rig_.context.info().is_cpu && !power_meter_ && first_launch_suffices(first_ms, best_ms);
+}
+
 void Bench::take_samples(Trial& trial, double first_ms, std::optional<double> best_ms,
                          Result& result) {
   const Stopwatch watch;
@@ -165,8 +171,7 @@ Result Bench::measure(const Settings& config, const std::vector<Binary>& binarie
     trial->describe_resources(result);
     const double first_ms = first_run(*trial);
     verify(trial.get(), result, "");
-    // A driver may set things up in its first run, for any length of time.
-    if (!driver_ && hopeless_at_first_launch(first_ms, best_ms)) {
+    if (needs_no_sample(first_ms, best_ms)) {
       result.samples_ms = {first_ms};
       result.sampling_ms = first_ms;
       return;

@@ -5,6 +5,14 @@
 #include <numeric>
 
 namespace warptune {
+namespace {
+
+/// What cold caches and lazy set-up may add to a first launch.
+constexpr double most_setup_ms = 20;
+/// A candidate this near the best may yet turn out to be ahead, or behind.
+constexpr double close_call = 1.05;
+
+}  // namespace
 
 double quantile(std::vector<double> values, double fraction) {
   std::ranges::sort(values);
@@ -39,8 +47,12 @@ bool is_usable_time(double milliseconds) {
 }
 
 bool hopeless_at_first_launch(double first_ms, std::optional<double> best_ms) {
-  constexpr double most_setup_ms = 20;
   return best_ms && first_ms > 10 * *best_ms + most_setup_ms;
+}
+
+bool first_launch_suffices(double first_ms, std::optional<double> best_ms) {
+  return first_ms >= 20 * most_setup_ms &&
+         (!best_ms || first_ms > close_call * *best_ms + most_setup_ms);
 }
 
 bool needs_more_samples(std::span<const double> samples_ms, std::optional<double> best_ms,
@@ -57,7 +69,7 @@ bool needs_more_samples(std::span<const double> samples_ms, std::optional<double
   const double behind = std::ranges::min(samples_ms) / *best_ms;
   if (count == 1) return behind <= (noisy_device ? 10 : 3);
   if (count < 5) return behind <= (noisy_device ? 2 : 1.3);
-  return behind <= (noisy_device ? 1.3 : 1.05);
+  return behind <= (noisy_device ? 1.3 : close_call);
 }
 
 bool is_settled(double first_ms, std::span<const double> samples_ms,
@@ -65,7 +77,6 @@ bool is_settled(double first_ms, std::span<const double> samples_ms,
   // Below this, more samples cost less than loading and verifying do.
   constexpr double shortest_ms = 1;
   constexpr double agreement = 1.01;
-  constexpr double close_call = 1.05;
   const auto within = [](double a, double b, double ratio) {
     return std::max(a, b) <= ratio * std::min(a, b);
   };

@@ -31,6 +31,10 @@ bool is_usable_time(double milliseconds);
 /// enough to settle the matter.
 bool hopeless_at_first_launch(double first_ms, std::optional<double> best_ms);
 
+/// Whether a first launch on a GPU is so long that its set-up is lost in it, and is either behind
+/// the best or the only time there is. The finals time a leader again.
+bool first_launch_suffices(double first_ms, std::optional<double> best_ms);
+
 /// Whether more samples could change a candidate's standing. A CPU is noisy, so a candidate
 /// there must be further behind to be dropped.
 bool needs_more_samples(std::span<const double> samples_ms, std::optional<double> best_ms,
