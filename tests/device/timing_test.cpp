@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/support/text.hpp"
 #include "tests/support/device_test.hpp"
 #include "tuner/run/tuning_run.hpp"
 
@@ -107,6 +108,21 @@ TEST_P(Timing, ACandidateAHundredTimesSlowerGetsOneSample) {
   const Json results = results_of(tune({"--strategy", "exhaustive", "--jobs", "1"}));
   EXPECT_EQ(results["1000"]["times"].size(), 1);
   EXPECT_GE(results["10"]["times"].size(), 3);
+}
+
+TEST_P(Timing, AnObjectiveThatIsNotProportionalToTimeGetsEverySample) {
+  write_busy_space(R"(work: "[2, 3] if device.is_cpu else [2000, 3000]")");
+  project.edit("space.yaml", "arguments:",
+               "metrics: {square: time_ms ** 2}\nobjective: {minimise: square}\narguments:");
+  const fs::path results = tune()["results_file"].get<std::string>();
+  // The results file has the finals' samples in place of the search's.
+  const std::string journal = read_file(list_folder(results.parent_path() / "journal").at(0));
+  std::vector<std::size_t> counts;
+  for (const std::string& line : split(journal, '\n')) {
+    if (line.starts_with(R"({"result")"))
+      counts.push_back(Json::parse(line)["result"]["samples_ms"].size());
+  }
+  EXPECT_THAT(counts, ::testing::ElementsAre(15, 15));
 }
 
 TEST_P(Timing, RestoringAnInPlaceBufferIsNotTimed) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/space/metrics.hpp"
 #include "core/support/clock.hpp"
 #include "core/support/text.hpp"
 #include "tuner/measure/statistics.hpp"
@@ -109,10 +110,15 @@ void Bench::verify(Trial* trial, Result& result, std::string_view occasion) {
   if (fault) throw Rejection({fault->status, fmt::format("{}{}", occasion, fault->message)});
 }
 
+// An objective that is not proportional to time has no best time, so any call may be a close one.
+bool Bench::trusts_few_timings(std::optional<double> best_ms) const {
+  return !rig_.context.info().is_cpu && !driver_ && (best_ms || objective_of(space_) == nullptr);
+}
+
 bool Bench::needs_no_sample(double first_ms, std::optional<double> best_ms) const {
   if (driver_) return false;  // It may set things up in its first run, for any length of time.
   if (hopeless_at_first_launch(first_ms, best_ms)) return true;
-  return !rig_.context.info().is_cpu && !power_meter_ && first_launch_suffices(first_ms, best_ms);
+  return trusts_few_timings(best_ms) && !power_meter_ && first_launch_suffices(first_ms, best_ms);
 }
 
 void Bench::take_samples(Trial& trial, double first_ms, std::optional<double> best_ms,
@@ -130,7 +136,7 @@ void Bench::take_samples(Trial& trial, double first_ms, std::optional<double> be
     expected_ms = std::min(expected_ms, samples[0]);
   }
   while (is_usable_time(samples.back()) && needs_more_samples(samples, best_ms, noisy) &&
-         (noisy || !is_settled(first_ms, samples, best_ms))) {
+         !(trusts_few_timings(best_ms) && is_settled(first_ms, samples, best_ms))) {
     samples.push_back(trial.sample(expected_ms));
   }
   result.sampling_ms = watch.milliseconds();

@@ -41,6 +41,7 @@ class Bench {
                               const std::vector<Binary>& binaries);
   double first_run(Trial& trial);
   void verify(Trial* trial, Result& result, std::string_view occasion);
+  [[nodiscard]] bool trusts_few_timings(std::optional<double> best_ms) const;
   [[nodiscard]] bool needs_no_sample(double first_ms, std::optional<double> best_ms) const;
   void take_samples(Trial& trial, double first_ms, std::optional<double> best_ms, Result& result);
   void read_power(Trial& trial, Result& result);
