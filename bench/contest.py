@@ -1,9 +1,11 @@
 """Kernels that warptune and Kernel Tuner both tune, from one source and on the same arrays."""
 
+import importlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import kernel_tuner
 import numpy as np
 from common import BENCH
 from numpy.typing import NDArray
@@ -11,6 +13,13 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Parameters = dict[str, list[int]]
 PORTABLE_HEADER = BENCH.parent / "core/include/warptune/portable.h"
+
+LANGUAGES = {"cuda": "nvcuda", "opencl": "OpenCL"}
+
+
+def import_back_end(backend: str = "cuda") -> None:
+    """Kernel Tuner would otherwise do so within the call that is timed."""
+    importlib.import_module(f"kernel_tuner.backends.{LANGUAGES[backend].lower()}")
 
 
 @dataclass
@@ -59,8 +68,6 @@ class Contest:
         self, parameters: Parameters, backend: str = "cuda", **options: object
     ) -> list[dict[str, Any]]:
         """Its results, in the order of evaluation. It verifies as warptune does."""
-        import kernel_tuner
-
         results: list[dict[str, Any]] = kernel_tuner.tune_kernel(
             self.function,
             self.source.replace("#include <warptune/portable.h>", PORTABLE_HEADER.read_text()),
@@ -70,7 +77,7 @@ class Contest:
             grid_div_x=["block_size_x", "tile_size_x"],
             grid_div_y=["block_size_y", "tile_size_y"],
             answer=[self.expected, *(None for _ in self.inputs)],
-            lang={"cuda": "nvcuda", "opencl": "OpenCL"}[backend],
+            lang=LANGUAGES[backend],
             quiet=True,
             **options,
         )[0]

@@ -16,9 +16,12 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
-from contest import Contest
+import scipy.stats  # noqa: F401  Its import draws numbers, so it must come before any seeding.
+from contest import Contest, import_back_end
+from numpy.random import default_rng
 from threadpoolctl import threadpool_limits
 
 NEAR = 1.02
@@ -39,8 +42,9 @@ STRATEGIES = (
     "random_sample",
     "simulated_annealing",
 )
-SEEDS = 25
-# A search that needs more counts as never arriving. That moves no median that is below it.
+# Some strategies arrive at once or very late, so a median of few searches is a matter of luck.
+SEEDS = 201
+# A search that needs more counts as never arriving. Simulated annealing cools to fit this too.
 MOST_EVALUATIONS = 250
 # Kernel Tuner launches once to verify and seven times to measure, and compares on the host.
 LAUNCHES = 8
@@ -56,6 +60,11 @@ class Truth:
         self.times = {key: e["time"] for key, e in self.entries.items() if "__error__" not in e}
         self.optimum = min(self.times.values())
         self.near = {key for key, ms in self.times.items() if ms <= NEAR * self.optimum}
+
+
+def seeded_generator(seed: int | None = None) -> np.random.Generator:
+    """For SciPy's Latin hypercubes, which Kernel Tuner leaves without a seed."""
+    return default_rng(random.getrandbits(64) if seed is None else seed)
 
 
 class Arrived(BaseException):
@@ -91,7 +100,11 @@ class KernelTunerSearch:
         random.seed(seed)
         np.random.seed(seed)
         try:
-            with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+            with (
+                mock.patch("numpy.random.default_rng", seeded_generator),
+                warnings.catch_warnings(action="ignore"),
+                contextlib.redirect_stdout(io.StringIO()),
+            ):
                 self.contest.run_kernel_tuner(
                     self.contest.parameters,
                     cache=str(self.truth.file),
@@ -112,7 +125,7 @@ class KernelTunerSearch:
         comparing = COMPARING_MS_PER_BYTE * self.contest.expected.nbytes
         costs = (
             self.truth.entries[key]["compile_time"] + LAUNCHES * self.truth.times[key] + comparing
-            for key in keys
+            for key in keys[:1] + keys  # It warms up by doing its first twice.
         )
         return float(sum(costs)) / 1e3 if keys else math.inf
 
@@ -138,6 +151,7 @@ class KernelTunerSearch:
     def time_on_device(self, keys: list[str], backend: str) -> float:
         configs = [tuple(self.contest.config_of(key).values()) for key in keys]
         script = Script(tuple(configs))
+        import_back_end(backend)
         start = time.perf_counter()
         results = self.contest.run_kernel_tuner(self.contest.parameters, backend, strategy=script)
         seconds = time.perf_counter() - start

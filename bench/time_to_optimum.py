@@ -101,7 +101,7 @@ def main() -> None:
         help="nothing: a space of 64, to try the script on a CPU",
     )
     parser.add_argument("--device", default="cuda:0")
-    parser.add_argument("--seeds", type=int, default=9, help="warptune's live searches")
+    parser.add_argument("--seeds", type=int, default=15, help="warptune's live searches")
     parser.add_argument(
         "--keep",
         type=Path,
@@ -114,11 +114,14 @@ def main() -> None:
         race = Race(contest, options.warptune, options.device, Path(folder))
         kept = options.keep or race.folder
         kept.mkdir(parents=True, exist_ok=True)
-        truth = race.find_the_truth(kept / f"{options.bound_by}.json")
+        exhaustive = kept / f"{options.bound_by}.json"
+        search = kept / f"{options.bound_by}-search.txt"
+        if not exhaustive.exists():
+            search.unlink(missing_ok=True)
+        truth = race.find_the_truth(exhaustive)
         print("warptune's searches:")
         ours = statistics.median(race.time_warptune(truth, seed) for seed in range(options.seeds))
         peer = KernelTunerSearch(contest, truth)
-        search = kept / f"{options.bound_by}-search.txt"
         if not search.exists():
             search.write_text("\n".join(peer.median_of_best_strategy()))
         theirs = peer.time_on_device(search.read_text().split(), options.device.split(":")[0])

@@ -14,8 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import kernel_tuner
 from common import parser, tune, without_compile_caches
-from contest import Contest, convolution
+from contest import Contest, convolution, import_back_end
 
 PARAMETERS = {
     "block_size_x": [16, 32],
@@ -39,8 +40,7 @@ def run_warptune(program: Path, contest: Contest, folder: Path) -> tuple[float, 
 
 
 def run_kernel_tuner(contest: Contest) -> tuple[float, Times]:
-    import kernel_tuner
-
+    import_back_end()
     start = time.perf_counter()
     results = contest.run_kernel_tuner(PARAMETERS)
     seconds = time.perf_counter() - start
