@@ -22,6 +22,7 @@ add_executable(warptune-tests
   faults/stored_runs.cpp
   faults/upkeep_test.cpp
   formats/diff_test.cpp
+  formats/example_cache_test.cpp
   formats/result_files_test.cpp
   formats/t1_test.cpp
   formats/visiting_test.cpp
