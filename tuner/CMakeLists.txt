@@ -74,6 +74,7 @@ add_library(warptune_tuner STATIC
   search/model/gaussian_process.cpp
   search/model/merit.cpp
   search/model/surrogate.cpp
+  search/model/suspects.cpp
   search/pacing.cpp
   search/replay/recorded_space.cpp
   search/replay/replay.cpp

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "tests/support/scale_space.hpp"
+#include "tuner/run/tuning_run.hpp"
 #include "tuner/search/domain.hpp"
+#include "tuner/search/model/suspects.hpp"
 #include "tuner/search/pacing.hpp"
 #include "tuner/search/search.hpp"
 
@@ -167,6 +169,45 @@ TEST_F(Strategies, AutoKeepsAwayFromFailuresAndStillFindsTheBestAtTheirEdge) {
   EXPECT_LT(tally.count_of(Status::launch_error), 40);  // Two thirds of the space fail.
 }
 
+TEST_F(Strategies, AutoGivesUpOnAValueThatAlwaysFails) {
+  define(R"yaml(a: "range(1, 31)", b: "range(1, 21)", c: "range(1, 13)", broken: [0, 1])yaml");
+  device = LandscapeDevice([](const Settings& config) {
+    return number_in(config, "broken") == 1 ? std::nullopt : valley(config);
+  });
+  for (std::uint64_t seed = 0; seed < 3; ++seed)
+    EXPECT_LT(run("auto", 150, seed).count_of(Status::launch_error), 25) << seed;
+}
+
+TEST(SuspectValues, AreTriedAgainLaterAndClearedByOneSuccess) {
+  Suspects suspects;
+  suspects.add({{0, 0}, 1});
+  for (std::uint32_t i = 0; i < 6; ++i) {
+    EXPECT_FALSE(suspects.rule_out({1, 0}));
+    suspects.add({{1, i}});
+  }
+  EXPECT_TRUE(suspects.rule_out({1, 0}));
+  EXPECT_FALSE(suspects.rule_out({0, 5}));
+  for (std::uint32_t i = 0; i < 25; ++i) suspects.add({{0, i}, 1});
+  EXPECT_FALSE(suspects.rule_out({1, 0}));
+  suspects.add({{1, 6}, 1});
+  for (std::uint32_t i = 7; i < 20; ++i) suspects.add({{1, i}});
+  EXPECT_FALSE(suspects.rule_out({1, 0}));
+}
+
+TEST_F(Strategies, AutoTriesAllOfASmallSpaceButItsBestEarly) {
+  define(R"yaml(a: "range(11, 31)", b: "range(1, 21)", c: [11])yaml");
+  device.window = 32;
+  plan.compilers = 2;
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    run("auto", std::nullopt, seed);
+    expect_distinct_and_allowed(400);
+    const auto best = std::ranges::min_element(device.submitted, {}, valley);
+    EXPECT_LT(best - device.submitted.begin(), 50) << seed;
+  }
+  EXPECT_EQ(device.most_in_flight, 32);
+  EXPECT_EQ(run("auto", std::nullopt, 0, known).reused, 400);
+}
+
 TEST_F(Strategies, AutoStopsByItselfAndStaysStoppedButSpendsALargerBudget) {
   const Tally tally = run("auto", std::nullopt);
   EXPECT_LT(tally.measured, 400);
@@ -219,6 +260,21 @@ TEST_F(Strategies, OneThatLearnsIsAskedNoFurtherAheadThanKeepsTheCompilersBusy) 
   EXPECT_EQ(device.most_in_flight, 9);
   run("random", 40);
   EXPECT_EQ(device.most_in_flight, 32);
+}
+
+TEST_F(Strategies, ASpaceMayStateOneByNameButNotByLibrary) {
+  const auto stated = [&](const std::string& search) {
+    const std::string rest =
+        "version: 1\nname: s\nkernel: {source: scale.cu, function: scale}\nparameters: {a: [1]}\n"
+        "launch: {block: 1, grid: 1}\narguments: []\nverify: {reference: none}\n";
+    return options_stated_by(project.instance(rest + search).space());
+  };
+  const TuningOptions options = stated("search: {strategy: pso, budget: [500, 10m]}");
+  EXPECT_EQ(options.strategy, "pso");
+  EXPECT_EQ(options.budget.candidates, 500);
+  EXPECT_EQ(options.budget.seconds, 600);
+  EXPECT_THAT(mistake_in([&] { stated("search: {strategy: ./mine.so}"); }),
+              ::testing::HasSubstr("Give it to --strategy"));
 }
 
 TEST(Pace, FollowsTheDeviceWhereThatIsTheBottleneck) {

@@ -149,10 +149,11 @@ class TuningRun {
                           options_.budget.is_set(), live_.compilers()};
     if (!takes_warm_start(options_.strategy)) {
       if (!options_.warm_starts.empty()) warn(describe_ignored_warm_start(options_.strategy));
-    } else if (!is_searched_in_full(inputs) && options_.guests.empty()) {
+    } else if (options_.guests.empty()) {
       WarmStart start;
       for (const std::string& message : start.add_given(options_.warm_starts, *inputs.domain))
         warn(message);
+      if (is_too_small_to_guide(inputs)) return make_strategy(options_.strategy, inputs);
       start.add_from(cache_, instance_, job_.conditions, *inputs.domain);
       inputs.donors = std::move(start.donors);
       outcome_.warm_starts = std::move(start.origins);
@@ -328,6 +329,10 @@ TuningJob::TuningJob(Instance to_tune)
 TuningOptions options_stated_by(const Space& space) {
   TuningOptions options;
   if (const auto& strategy = space.search.strategy) {
+    if (names_strategy_library(strategy->text)) {
+      strategy->where.fail("a space cannot name a strategy's library",
+                           "Give it to --strategy on the command line.");
+    }
     if (std::ranges::count(strategy_names(), strategy->text) == 0) {
       strategy->where.fail(fmt::format("there is no strategy '{}'", strategy->text),
                            suggest(strategy->text, strategy_names()));

@@ -52,7 +52,8 @@ class Search {
   // Where all in flight is compiled before any is timed, a run against the clock starts small.
   [[nodiscard]] std::size_t window() const {
     const std::size_t devices = evaluator_.devices();
-    const std::size_t most = pacing_ ? devices * pacing_->window() : evaluator_.capacity();
+    const std::size_t most =
+        pacing_ && strategy_.learns() ? devices * pacing_->window() : evaluator_.capacity();
     if (!plan_.budget.seconds || !timed_on_host(instance_)) return most;
     const std::size_t to_start_with =
         instance_.device().is_cpu ? devices : evaluator_.capacity() / 4;

@@ -30,10 +30,6 @@ constexpr std::array named_strategies{
     NamedStrategy{"random_sample", make_random},
 };
 
-bool names_library(const std::string& name) {
-  return contains(name, "/") || name.ends_with(".so");
-}
-
 const NamedStrategy& strategy_named(const std::string& name) {
   const auto* found = std::ranges::find(named_strategies, name, &NamedStrategy::name);
   if (found != named_strategies.end()) return *found;
@@ -49,8 +45,12 @@ std::vector<std::string> strategy_names() {
   return names;
 }
 
+bool names_strategy_library(const std::string& name) {
+  return contains(name, "/") || name.ends_with(".so");
+}
+
 void check_strategy(const std::string& name) {
-  if (names_library(name)) return check_strategy_library(name);
+  if (names_strategy_library(name)) return check_strategy_library(name);
   strategy_named(name);
 }
 
@@ -58,18 +58,13 @@ bool takes_warm_start(const std::string& name) {
   return name == "auto";
 }
 
-bool is_searched_in_full(const StrategyInputs& inputs) {
-  // A search that stops by itself tries a few hundred, so it would save little on so few.
-  constexpr std::uint64_t small_space = 400;
-  return !inputs.has_budget && inputs.domain->size().value_or(UINT64_MAX) <= small_space;
-}
-
 std::string describe_strategies() {
   return fmt::format("{}, or the path of a library (default: auto)", join(strategy_names(), ", "));
 }
 
 std::unique_ptr<Strategy> make_strategy(const std::string& name, const StrategyInputs& inputs) {
-  return names_library(name) ? make_custom(name, inputs) : strategy_named(name).make(inputs);
+  return names_strategy_library(name) ? make_custom(name, inputs)
+                                      : strategy_named(name).make(inputs);
 }
 
 std::unique_ptr<Strategy> make_strategy(const std::string& name, const Instance& instance,

@@ -29,7 +29,7 @@ class Strategy {
   /// How many it will propose in all, where it knows.
   [[nodiscard]] virtual std::optional<std::uint64_t> size() const = 0;
   /// Whether results steer it. If so it is told those of earlier runs first, which is how it
-  /// resumes, and it is asked no further ahead than keeps the machine busy.
+  /// resumes, and for as long it is asked no further ahead than keeps the machine busy.
   [[nodiscard]] virtual bool learns() const { return false; }
 };
 
@@ -44,12 +44,13 @@ struct StrategyInputs {
 };
 
 std::vector<std::string> strategy_names();
+bool names_strategy_library(const std::string& name);
 /// Throws InputError unless this is a strategy's name, or the path of a library that holds one.
 void check_strategy(const std::string& name);
 /// Whether the strategy makes use of donors.
 bool takes_warm_start(const std::string& name);
-/// Whether `auto` simply tries everything.
-bool is_searched_in_full(const StrategyInputs& inputs);
+/// Whether `auto` has so little to try that it does without a model, and so without donors.
+bool is_too_small_to_guide(const StrategyInputs& inputs);
 /// For --help.
 std::string describe_strategies();
 

@@ -57,7 +57,8 @@ class CustomAdapter final : public Learner, private SearchSpace {
     std::optional<Point> point;
     guarded([&] { point = custom_->ask(); });
     if (!point || is_untried(*point)) return point;
-    const char* fault = !is_in_range(*point)          ? "is not one index for each parameter"
+    const char* fault = point->size() != parameters_.size() ? "is not one index for each parameter"
+                        : !is_in_range(*point)        ? "has an index past its parameter's values"
                         : untried().was_taken(*point) ? "was tried before"
                                                       : "the space does not allow";
     throw InputError(

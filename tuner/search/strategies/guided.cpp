@@ -2,12 +2,23 @@
 #include <numeric>
 
 #include "tuner/search/model/surrogate.hpp"
+#include "tuner/search/model/suspects.hpp"
 #include "tuner/search/strategies/learner.hpp"
 #include "tuner/search/strategies/stopping_rule.hpp"
 #include "tuner/search/strategies/strategies.hpp"
 
 namespace warptune {
 namespace {
+
+/// A search that stops by itself tries a few hundred, so it would save little on so few.
+constexpr std::uint64_t most_searched_in_full = 400;
+/// Of those, the model chooses the first, for a run that is cut short and so that losers are
+/// dropped early. The order of the rest is not worth its time.
+constexpr std::uint64_t guided_of_a_full_search = 50;
+
+bool ends_within(const StrategyInputs& inputs, std::uint64_t count) {
+  return !inputs.has_budget && inputs.domain->size().value_or(UINT64_MAX) <= count;
+}
 
 /// Distinct untried points, from which the next is chosen.
 class Shortlist {
@@ -35,8 +46,11 @@ class Shortlist {
 class Guided final : public Learner {
  public:
   explicit Guided(const StrategyInputs& inputs)
-      : Learner(inputs), surrogate_(domain(), inputs.donors), is_warm_(surrogate_.has_donors()) {
-    if (!inputs.has_budget) stopping_.emplace(domain(), inputs.compilers);
+      : Learner(inputs),
+        surrogate_(domain(), inputs.donors),
+        is_warm_(surrogate_.has_donors()),
+        tries_all_(ends_within(inputs, most_searched_in_full)) {
+    if (!inputs.has_budget && !tries_all_) stopping_.emplace(domain(), inputs.compilers);
     for (const auto& donor : inputs.donors) {
       const std::vector<Point>& best = donor->favourites();
       promising_.insert(promising_.end(), best.begin(), best.end());
@@ -55,6 +69,10 @@ class Guided final : public Learner {
     return !stopping_ || stopping_->rest_is_cheap() ? domain().size() : std::nullopt;
   }
 
+  [[nodiscard]] bool learns() const override {
+    return !tries_all_ || untried().taken() < guided_of_a_full_search;
+  }
+
  private:
   static constexpr std::size_t opening_points = 4;
   static constexpr int opening_draws = 300;
@@ -65,10 +83,12 @@ class Guided final : public Learner {
 
   void learn(const Observation& observation) override {
     surrogate_.add(observation);
+    suspects_.add(observation);
     if (stopping_) stopping_->note_result(observation);
   }
 
   std::optional<Point> propose() override {
+    if (!learns()) return draw_untried();
     if (stopping_ && stopping_->has_stalled()) return propose_to_finish();
     for (const Point& winner : winners_elsewhere_) {
       if (!untried().was_taken(winner)) return winner;
@@ -104,9 +124,10 @@ class Guided final : public Learner {
   }
 
   std::optional<Point> propose_by_model() {
-    const Shortlist shortlist = draw_up_shortlist();
-    return best_that_fits(shortlist.points(),
-                          surrogate_.expected_gains(shortlist.points(), in_flight()));
+    std::vector<Point> points = draw_up_shortlist().points();
+    const auto is_ruled_out = [&](const Point& point) { return suspects_.rule_out(point); };
+    if (!std::ranges::all_of(points, is_ruled_out)) std::erase_if(points, is_ruled_out);
+    return best_that_fits(points, surrogate_.expected_gains(points, in_flight()));
   }
 
   Shortlist draw_up_shortlist() {
@@ -145,7 +166,9 @@ class Guided final : public Learner {
   }
 
   Surrogate surrogate_;
+  Suspects suspects_;
   bool is_warm_;
+  bool tries_all_;
   std::optional<StoppingRule> stopping_;
   std::vector<Point> promising_;
   /// The donors' best points.
@@ -156,9 +179,13 @@ class Guided final : public Learner {
 
 }  // namespace
 
+bool is_too_small_to_guide(const StrategyInputs& inputs) {
+  return ends_within(inputs, guided_of_a_full_search);
+}
+
 std::unique_ptr<Strategy> make_guided(const StrategyInputs& inputs) {
   // In random order a good time turns up early, and more losers are dropped after one sample.
-  if (is_searched_in_full(inputs)) return make_random(inputs);
+  if (is_too_small_to_guide(inputs)) return make_random(inputs);
   return std::make_unique<Guided>(inputs);
 }
 

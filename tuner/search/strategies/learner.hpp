@@ -16,7 +16,7 @@ class Learner : public Strategy {
   void expect(const Settings& config) final;
   void tell(const Result& result) override;
   [[nodiscard]] std::optional<std::uint64_t> size() const override { return domain_->size(); }
-  [[nodiscard]] bool learns() const final { return true; }
+  [[nodiscard]] bool learns() const override { return true; }
 
  protected:
   /// An untried point.
