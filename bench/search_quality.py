@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """How near the optimum the strategies come, replayed on recorded and on synthetic spaces."""
 
 import gzip

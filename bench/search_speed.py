@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Time and memory of enumerating spaces, against Kernel Tuner, and of choosing candidates.
 
 Needs kernel-tuner from PyPI, and GNU time. warptune's times are those of its whole process. Kernel

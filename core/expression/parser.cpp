@@ -283,7 +283,11 @@ class Parser {
       for (const ScopeName& other : scope_) {
         // The device's many fields would crowd out the names that are likelier meant.
         const bool same_kind = contains(other.name, ".") == contains(name, ".");
-        if (other.refusal.empty() && (same_kind || other.name.ends_with("." + name)))
+        // A metric such as GB/s has a name that no expression can spell.
+        const bool can_be_written = std::ranges::all_of(
+            other.name, [](char c) { return is_word_character(c) || c == '.'; });
+        if (can_be_written && other.refusal.empty() &&
+            (same_kind || other.name.ends_with("." + name)))
           names.push_back(other.name);
       }
       fail(node.offset, fmt::format("unknown name '{}'", name), suggest(name, names));

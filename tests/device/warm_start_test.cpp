@@ -26,6 +26,13 @@ TEST_P(WarmStarting, OtherProblemsGuideTheSearchAndItsOwnResultsResumeIt) {
             Json::array({fs::path(first["results_file"].get<std::string>()).parent_path()}));
 }
 
+TEST_P(WarmStarting, AFolderThatARunNamedCanBeGivenToAnother) {
+  const fs::path results = tune({"--budget", "3"})["results_file"].get<std::string>();
+  const fs::path folder = project.path("elsewhere");
+  fs::rename(results.parent_path(), folder);
+  EXPECT_EQ(tune({"--budget", "3", "--warm-start", folder})["warm_start"], Json::array({folder}));
+}
+
 TEST_P(WarmStarting, TheWinnersOfAFileAndOfAnImportAreTriedFirst) {
   project.write("given.json", R"({"tune_params_keys": ["unused"],
                                   "cache": {"4321": {"unused": 4321, "time": 1}}})");

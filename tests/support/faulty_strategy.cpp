@@ -11,6 +11,7 @@ class Faulty final : public warptune::CustomStrategy {
   std::optional<warptune::Point> ask() override {
     if (fault_ == 1) point_.value()[0] = 1000;
     if (fault_ == 2) throw std::runtime_error("out of ideas");
+    if (fault_ == 3) point_.value().pop_back();
     return point_;
   }
   void tell(const warptune::Point& /*point*/, std::optional<double> /*cost*/) override {}

@@ -58,6 +58,11 @@ TEST_F(MetricFormulas, OnlyTheObjectiveAndThePowerChangeWhatIsMeasured) {
   EXPECT_NE(conditions_with("metrics: {a: per_thread, b: a / time_ms}" + by_b), ranked);
 }
 
+TEST_F(MetricFormulas, ANameThatNoFormulaCanSpellIsNotSuggested) {
+  EXPECT_THAT(mistake_in([&] { check_metrics(with("metrics: {GB/s: 1, twice: GBs * 2}")); }),
+              AllOf(HasSubstr("unknown name 'GBs'"), ::testing::Not(HasSubstr("'GB/s'"))));
+}
+
 TEST_F(MetricFormulas, MistakesAreNamed) {
   for (const auto& [keys, cause] : std::map<std::string, std::string>{
            {"metrics: {a: n / time_m}", "Did you mean 'time_ms'?"},

@@ -77,6 +77,14 @@ TEST_F(Replaying, JobsCompileSideBySideAndShareOneDevice) {
   EXPECT_EQ(replay({"--budget", "1m"})["trials"][0].size(), 15);
 }
 
+TEST_F(Replaying, TheTableOfSecondsStartsAtTheFirstResultAndKeepsItsEndApart) {
+  project.write("here.json", R"({"tune_params_keys": ["z"],
+                                 "cache": {"1": {"z": 1, "time": 1, "compile_time": 1250}}})");
+  const std::string text = try_replay({}).out;
+  EXPECT_THAT(text, HasSubstr(" 1.250  1.000"));
+  EXPECT_THAT(text, ::testing::Not(HasSubstr("0.000")));
+}
+
 TEST_F(Replaying, EachRepeatTakesTheNextSeed) {
   record("here.json", 30, slope);
   const Json trials = replay({"--budget", "12", "--repeats", "2", "--seed", "5"})["trials"];
@@ -106,6 +114,13 @@ TEST_F(Replaying, ADonorThatPredictsIsFollowedEvenBesideOneThatMisleads) {
   EXPECT_EQ(final_quality(replay(warm)), 1);
 }
 
+TEST_F(Replaying, ADonorAlsoOrdersASearchOfEverything) {
+  record("here.json", 20, scatter);
+  const Json json = replay({"--repeats", "5", "--warm-start", project.path("here.json")});
+  EXPECT_EQ(json["trials"][0].size(), 400);
+  EXPECT_LE(json["within_2_percent"]["evaluations"], 5);
+}
+
 TEST_F(Replaying, ADonorThatIsWrongIsOverruled) {
   record("here.json", 30, slope);
   record("reversed.json", 30, [](int x, int y) { return 1 / slope(x, y); });
@@ -120,8 +135,10 @@ TEST_F(Replaying, AUsersStrategyRunsAndIsHeldToTheInterface) {
   EXPECT_EQ(final_quality(climbed), 1);
   EXPECT_LT(climbed["trials"][0].size(), 300);
 
-  const std::vector<std::pair<int, std::string>> faults{
-      {2, "was tried before"}, {2, "is not one index for each"}, {1, "failed: out of ideas"}};
+  const std::vector<std::pair<int, std::string>> faults{{2, "was tried before"},
+                                                        {2, "has an index past"},
+                                                        {1, "failed: out of ideas"},
+                                                        {2, "is not one index for each"}};
   for (std::size_t seed = 0; seed < faults.size(); ++seed) {
     const Exit exit =
         try_replay({"--strategy", library("faulty_strategy"), "--seed", std::to_string(seed)});
@@ -148,6 +165,7 @@ TEST_F(Replaying, BadInputEndsWithStatus2AndItsCause) {
   project.write("other.json",
                 R"({"tune_params_keys": ["z"], "cache": {"1": {"z": 1, "time": 1}}})");
   expect_refused({"--warm-start", project.path("other.json")}, "other.json cannot guide");
+  expect_refused({"--warm-start", project.path("")}, "holds no results");
   fs::copy_file(project.path("other.json"), project.path("here.json"),
                 fs::copy_options::overwrite_existing);
   expect_refused({"--budget", "5s"}, "Give the budget as a count");

@@ -1,10 +1,34 @@
 #include "tuner/cli/search_options.hpp"
 
+#include <fmt/core.h>
+#include <warptune/error.hpp>
+
 #include "tuner/cli/common.hpp"
+#include "tuner/formats/cached_sets.hpp"
 #include "tuner/formats/result_file.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace warptune::cli {
+namespace {
+
+// `tune` names the results that it took from the cache by their folders.
+std::vector<ResultSet> read_results_at(const fs::path& path) {
+  std::error_code unreadable;
+  if (!fs::is_directory(path, unreadable)) return read_result_file(path);
+  std::vector<std::string> damage;
+  auto set = read_cached_set(EntryFolder{path}, damage);
+  for (const std::string& message : damage) warn(message);
+  if (!set) {
+    throw InputError(
+        fmt::format("{} holds no results. Name a result file, or one problem's folder in a cache.",
+                    path.string()));
+  }
+  std::vector<ResultSet> sets;
+  sets.push_back(std::move(*set));
+  return sets;
+}
+
+}  // namespace
 
 void SearchOptions::declare(OptionTable& options) {
   options.add("--strategy", strategy, "NAME", describe_strategies());
@@ -29,7 +53,7 @@ Budget SearchOptions::budget() const {
 std::vector<ResultSet> SearchOptions::read_warm_starts() const {
   std::vector<ResultSet> sets;
   for (const std::string& file : warm_starts) {
-    for (ResultSet& set : read_result_file(file)) {
+    for (ResultSet& set : read_results_at(file)) {
       for (const std::string& message : set.warnings) warn(message);
       set.origin = file;
       sets.push_back(std::move(set));

@@ -94,7 +94,9 @@ std::string checkpoints_text(const std::vector<ReplayTrial>& trials, Effort effo
   Table table({effort == Effort::seconds ? ">simulated seconds" : ">evaluations", ">mean",
                ">median", ">worst"});
   for (const Checkpoint& row : rows) {
-    table.add({fmt::format("{:.{}f}", row.effort, row.effort < 1 ? 3 : 0),
+    if (row.mean == 0 && &row != &rows.back()) continue;
+    const bool is_whole = row.effort == std::floor(row.effort);
+    table.add({fmt::format("{:.{}f}", row.effort, is_whole ? 0 : 3),
                fmt::format("{:.3f}", row.mean), fmt::format("{:.3f}", row.median),
                fmt::format("{:.3f}", row.worst)});
   }
