@@ -65,7 +65,7 @@ fs::path default_root() {
 
 void collect(const fs::path& folder, int levels_down, std::vector<EntryFolder>& found) {
   for (const fs::path& child : list_folder(folder)) {
-    if (std::error_code absent; !fs::is_directory(child, absent)) continue;
+    if (!is_folder(child)) continue;
     if (levels_down == 1) {
       found.push_back({child});
     } else {

@@ -41,7 +41,7 @@ std::shared_ptr<const SourceSet> read_sources(const YamlNode& source, const Yaml
   if (include_dirs != nullptr) {
     for (const YamlNode* item : include_dirs->items()) {
       folders.push_back(read_path(*item, space));
-      if (std::error_code absent; !fs::is_directory(folders.back(), absent)) {
+      if (!is_folder(folders.back())) {
         item->where.fail(
             fmt::format("there is no folder {}", folders.back().lexically_normal().string()),
             "Paths start at the space's folder.");

@@ -134,11 +134,10 @@ void replace_file(const fs::path& path, std::string_view bytes, Durability durab
 }
 
 void create_folders(const fs::path& path) {
-  std::error_code absent;
-  if (path.empty() || fs::is_directory(path, absent)) return;
+  if (path.empty() || is_folder(path)) return;
   create_folders(path.parent_path());
   if (::mkdir(path.c_str(), 0755) == 0) return;
-  if (errno == EEXIST && fs::is_directory(path, absent)) return;
+  if (errno == EEXIST && is_folder(path)) return;
   throw_system_error("cannot create the folder " + path.string());
 }
 
@@ -159,6 +158,11 @@ std::vector<fs::path> list_folder(const fs::path& path) {
 bool is_file(const fs::path& path) {
   std::error_code absent;
   return fs::is_regular_file(path, absent);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_directory(path, absent);
 }
 
 std::optional<std::string> environment_variable(const char* name) {

@@ -61,6 +61,7 @@ void create_folders(const fs::path& path);
 std::vector<fs::path> list_folder(const fs::path& path);
 
 bool is_file(const fs::path& path);
+bool is_folder(const fs::path& path);
 
 /// The variable's value, unless it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);

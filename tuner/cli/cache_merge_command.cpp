@@ -13,8 +13,7 @@ CacheLayout cache_to_merge(const std::string& folder) {
     throw InputError(
         fmt::format("{} is a file. Name a cache's folder, or use 'warptune import'.", folder));
   }
-  if (std::error_code absent; !fs::is_directory(folder, absent))
-    throw InputError(fmt::format("there is no folder '{}'", folder));
+  if (!is_folder(folder)) throw InputError(fmt::format("there is no folder '{}'", folder));
   CacheLayout cache(folder);
   if (devices_with_results(cache).empty() && !list_folder(folder).empty()) {
     throw InputError(

@@ -19,9 +19,7 @@ std::string format_for(const fs::path& output) {
   if (extension == ".h" || extension == ".hpp" || extension == ".cuh") return "header";
   if (extension == ".wisdom") return "wisdom";
   if (extension == ".json" && name.stem().extension() == ".t4") return "t4";
-  std::error_code absent;
-  if (extension == ".json" || extension.empty() || fs::is_directory(output, absent))
-    return "kernel-tuner";
+  if (extension == ".json" || extension.empty() || is_folder(output)) return "kernel-tuner";
   throw InputError(
       fmt::format("the name {} tells no format. Give --format: kernel-tuner, t4, wisdom or header.",
                   output.string()));
@@ -92,8 +90,7 @@ class ExportCommand final : public Command {
       }
       return done;
     }
-    std::error_code absent;
-    const bool to_folder = output_.ends_with('/') || fs::is_directory(output_, absent);
+    const bool to_folder = output_.ends_with('/') || is_folder(output_);
     std::map<fs::path, std::vector<ResultSet>> files;
     for (ResultSet& set : sets)
       files[to_folder ? fs::path(output_) / file_name_in(format, set) : fs::path(output_)]

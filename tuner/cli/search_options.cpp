@@ -13,8 +13,7 @@ namespace {
 
 // `tune` names the results that it took from the cache by their folders.
 std::vector<ResultSet> read_results_at(const fs::path& path) {
-  std::error_code unreadable;
-  if (!fs::is_directory(path, unreadable)) return read_result_file(path);
+  if (!is_folder(path)) return read_result_file(path);
   std::vector<std::string> damage;
   auto set = read_cached_set(EntryFolder{path}, damage);
   for (const std::string& message : damage) warn(message);

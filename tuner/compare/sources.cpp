@@ -18,11 +18,6 @@ namespace {
 // A cache's entries stand this far below its root: device, space, kernel and problem.
 constexpr int cache_depth = 4;
 
-bool is_folder(const fs::path& path) {
-  std::error_code absent;
-  return fs::is_directory(path, absent);
-}
-
 bool is_selector(const std::string& name) {
   return backend_named(name.substr(0, name.find(':'))).has_value();
 }

@@ -122,7 +122,7 @@ class LogPlanner {
 }  // namespace
 
 LoggedJobs plan_logged_jobs(const LoggedRequest& request) {
-  if (std::error_code absent; !fs::is_directory(request.log, absent)) {
+  if (!is_folder(request.log)) {
     throw InputError(fmt::format(
         "there is no folder {}. An application makes it when it runs with WARPTUNE_PROBLEM_LOG "
         "set and meets a problem that is not tuned.",
