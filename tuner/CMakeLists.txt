@@ -63,6 +63,7 @@ add_library(warptune_tuner STATIC
   run/audit.cpp
   run/logged_jobs.cpp
   run/publish.cpp
+  run/tuning_options.cpp
   run/tuning_run.cpp
   search/budget.cpp
   search/domain.cpp

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "tests/support/scale_space.hpp"
-#include "tuner/run/tuning_run.hpp"
+#include "tuner/run/tuning_options.hpp"
 #include "tuner/search/domain.hpp"
 #include "tuner/search/model/suspects.hpp"
 #include "tuner/search/pacing.hpp"

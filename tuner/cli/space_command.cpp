@@ -8,7 +8,7 @@
 #include "tuner/cli/common.hpp"
 #include "tuner/measure/preflight.hpp"
 #include "tuner/report/table.hpp"
-#include "tuner/run/tuning_run.hpp"
+#include "tuner/run/tuning_options.hpp"
 
 namespace warptune::cli {
 namespace {

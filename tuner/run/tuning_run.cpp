@@ -8,7 +8,6 @@
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/hash.hpp"
-#include "core/support/text.hpp"
 #include "tuner/measure/power_meter.hpp"
 #include "tuner/measure/preflight.hpp"
 #include "tuner/run/publish.hpp"
@@ -153,10 +152,11 @@ class TuningRun {
       WarmStart start;
       for (const std::string& message : start.add_given(options_.warm_starts, *inputs.domain))
         warn(message);
-      if (is_too_small_to_guide(inputs)) return make_strategy(options_.strategy, inputs);
-      start.add_from(cache_, instance_, job_.conditions, *inputs.domain);
-      inputs.donors = std::move(start.donors);
-      outcome_.warm_starts = std::move(start.origins);
+      if (!is_too_small_to_guide(inputs)) {
+        start.add_from(cache_, instance_, job_.conditions, *inputs.domain);
+        inputs.donors = std::move(start.donors);
+        outcome_.warm_starts = std::move(start.origins);
+      }
     }
     return make_strategy(options_.strategy, inputs);
   }
@@ -324,29 +324,6 @@ TuningJob::TuningJob(Instance to_tune)
     throw Error(*why);
   conditions.merge(stated_conditions(instance.space(), instance.device()));
   conditions["compiler"] = make_compiler(instance.device())->identity();
-}
-
-TuningOptions options_stated_by(const Space& space) {
-  TuningOptions options;
-  if (const auto& strategy = space.search.strategy) {
-    if (names_strategy_library(strategy->text)) {
-      strategy->where.fail("a space cannot name a strategy's library",
-                           "Give it to --strategy on the command line.");
-    }
-    if (std::ranges::count(strategy_names(), strategy->text) == 0) {
-      strategy->where.fail(fmt::format("there is no strategy '{}'", strategy->text),
-                           suggest(strategy->text, strategy_names()));
-    }
-    options.strategy = strategy->text;
-  }
-  for (const SearchDefaults::Word& limit : space.search.budgets) {
-    try {
-      options.budget.set(parse_budget(limit.text));
-    } catch (const InputError& error) {
-      limit.where.fail(error.what());
-    }
-  }
-  return options;
 }
 
 TuningOutcome tune(const TuningJob& job, const CacheLayout& cache, const TuningOptions& options,

@@ -3,15 +3,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "cache/entry.hpp"
-#include "tuner/cluster/shard.hpp"
-#include "tuner/formats/result_set.hpp"
+#include "tuner/run/tuning_options.hpp"
 #include "tuner/search/search.hpp"
-#include "tuner/workers/live_evaluator.hpp"
 
 namespace warptune {
 
@@ -25,24 +22,6 @@ struct TuningJob {
   /// All that a result's validity rests on, besides the kernel's fingerprint.
   Fingerprint conditions;
 };
-
-struct TuningOptions {
-  std::string strategy = "auto";
-  std::uint64_t seed = 0;
-  Budget budget;
-  /// Guide the search, beside what the cache holds.
-  std::span<const ResultSet> warm_starts;
-  /// Measure again what earlier runs measured.
-  bool retune = false;
-  /// Where there are any, no search is made: these are measured and entered in the finals.
-  std::vector<Settings> guests;
-  /// For a strategy that does not learn.
-  Shard shard;
-  WorkerOptions workers;
-};
-
-/// With the strategy and the budget of the space's `search:`. Throws InputError.
-TuningOptions options_stated_by(const Space& space);
 
 class TuningObserver {
  public:
