@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How much sooner this host compiles on all its cores than on one, with NVRTC and no tuner.
 
-That bounds what any tuner can gain over one that compiles in turn. Virtual cores that share a
+That is about what a tuner can gain over one that compiles in turn. Virtual cores that share a
 physical one show here, even where the machine does not disclose it.
 
 Needs cuda-python from PyPI, and no GPU.

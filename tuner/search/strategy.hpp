@@ -29,7 +29,7 @@ class Strategy {
   /// How many it will propose in all, where it knows.
   [[nodiscard]] virtual std::optional<std::uint64_t> size() const = 0;
   /// Whether results steer it. If so it is told those of earlier runs first, which is how it
-  /// resumes, and for as long it is asked no further ahead than keeps the machine busy.
+  /// resumes. While they do, it is asked no further ahead than keeps the machine busy.
   [[nodiscard]] virtual bool learns() const { return false; }
 };
 

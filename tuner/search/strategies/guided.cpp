@@ -33,7 +33,7 @@ class Shortlist {
   void add_all(std::vector<Point> points) {
     for (Point& point : points) add(std::move(point));
   }
-  [[nodiscard]] const std::vector<Point>& points() const { return points_; }
+  [[nodiscard]] std::vector<Point> take() && { return std::move(points_); }
 
  private:
   const Untried& untried_;
@@ -119,12 +119,12 @@ class Guided final : public Learner {
   std::optional<Point> propose_opening() {
     Shortlist shortlist(untried());
     for (int i = 0; i < opening_draws; ++i) shortlist.add(domain().draw(dice()));
-    return best_that_fits(shortlist.points(),
-                          surrogate_.opening_scores(shortlist.points(), in_flight()));
+    const std::vector<Point> points = std::move(shortlist).take();
+    return best_that_fits(points, surrogate_.opening_scores(points, in_flight()));
   }
 
   std::optional<Point> propose_by_model() {
-    std::vector<Point> points = draw_up_shortlist().points();
+    std::vector<Point> points = draw_up_shortlist().take();
     const auto is_ruled_out = [&](const Point& point) { return suspects_.rule_out(point); };
     if (!std::ranges::all_of(points, is_ruled_out)) std::erase_if(points, is_ruled_out);
     return best_that_fits(points, surrogate_.expected_gains(points, in_flight()));
