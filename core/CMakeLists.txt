@@ -2,6 +2,7 @@ warptune_embed(portable_h ${CMAKE_CURRENT_SOURCE_DIR}/include/warptune/portable.
 
 add_library(warptune_core STATIC
   cuda/cubin.cpp
+  cuda/toolkit.cpp
   device/binary.cpp
   device/compiler.cpp
   device/context.cpp
