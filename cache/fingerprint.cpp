@@ -33,6 +33,7 @@ void add_kernel(Fingerprint& parts, const KernelSpec& kernel, const std::string&
   std::erase_if(function, is_space);
   parts[prefix + "function"] = function;
   if (kernel.convention == Convention::kernel_tuner) parts[prefix + "convention"] = "kernel_tuner";
+  if (kernel.compiler) parts[prefix + "choice of compiler"] = kernel.compiler->canonical();
 
   Digester compile;
   compile.add(kernel.max_registers.canonical());
@@ -54,7 +55,8 @@ void add_kernel(Fingerprint& parts, const KernelSpec& kernel, const std::string&
 }
 
 std::string spell_names(const std::vector<Variable>& variables, Define usual) {
-  constexpr std::array modes{" (define: auto)", " (define: always)", " (define: never)"};
+  constexpr std::array modes{" (define: auto)", " (define: always)", " (define: never)",
+                             " (define: replace)"};
   std::vector<std::string> names;
   for (const Variable& variable : variables) {
     const auto mode = static_cast<std::size_t>(variable.define);

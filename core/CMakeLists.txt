@@ -4,6 +4,7 @@ add_library(warptune_core STATIC
   cuda/cubin.cpp
   cuda/toolkit.cpp
   device/binary.cpp
+  device/compile_options.cpp
   device/compiler.cpp
   device/context.cpp
   device/device_info.cpp
@@ -30,11 +31,13 @@ add_library(warptune_core STATIC
   space/load.cpp
   space/metrics.cpp
   space/read_arguments.cpp
+  space/read_compile.cpp
   space/read_kernel.cpp
   space/read_metrics.cpp
   space/read_variables.cpp
   space/scalar_type.cpp
   space/settings.cpp
+  space/source_names.cpp
   space/sources.cpp
   space/yaml.cpp
   space/yaml_parser.cpp

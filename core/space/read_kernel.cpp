@@ -25,7 +25,7 @@ std::vector<Backend> read_backends(const YamlNode& kernel, const YamlNode& sourc
 }
 
 std::shared_ptr<const SourceSet> read_sources(const YamlNode& source, const YamlNode* include_dirs,
-                                              const Space& space) {
+                                              const KernelSpec& kernel, const Space& space) {
   if (!space.has_sources) return nullptr;
   const fs::path path = read_path(source, space);
   if (!is_file(path)) {
@@ -48,7 +48,14 @@ std::shared_ptr<const SourceSet> read_sources(const YamlNode& source, const Yaml
       }
     }
   }
-  return std::make_shared<const SourceSet>(path, folders);
+  for (const fs::path& folder : include_dirs_in_options(kernel, space)) folders.push_back(folder);
+  auto sources = std::make_shared<const SourceSet>(path, folders);
+  // nvcc reports the headers that it reads, and no other compiler does.
+  if (const auto& where = sources->computed_include(); where && !kernel.compiler) {
+    where->fail("warptune must know every header, and cannot follow an #include that a macro names",
+                "Choose among plain #include lines with #if, or say 'compile: {compiler: nvcc}'.");
+  }
+  return sources;
 }
 
 std::string read_function(const YamlNode& node, const KernelSpec& kernel, const Space& space) {
@@ -68,44 +75,6 @@ std::string read_function(const YamlNode& node, const KernelSpec& kernel, const 
                     suggest(name, sources.kernel_names()));
   }
   return text;
-}
-
-CompileOption read_option(const YamlNode& node, const Scope& scope) {
-  CompileOption option;
-  const YamlNode* text = &node;
-  if (node.is_map()) {
-    node.allow_keys({"option", "when"});
-    text = &node.require("option", "--use_fast_math");
-    option.when = read_expression(node.require("when", "device.backend == 'cuda'"), scope);
-  }
-  option.text = text->text();
-  if (option.text.starts_with("-I") || option.text.starts_with("--include-path")) {
-    text->where.fail("an edit to a header found through this option would go unnoticed",
-                     "List the folder in kernel.include_dirs instead.");
-  }
-  return option;
-}
-
-void read_compile(const YamlNode& compile, const Scope& scope, KernelSpec& kernel) {
-  compile.allow_keys({"max_registers", "options", "defines"});
-  if (const YamlNode* defines = compile.find("defines")) {
-    for (const YamlNode& macro : defines->members()) {
-      if (!is_identifier(macro.key) || std::ranges::count(scope, macro.key, &ScopeName::name) > 0) {
-        macro.key_where.fail(fmt::format("'{}' cannot name a macro here", macro.key),
-                             "Use a C name that no parameter or problem value has.");
-      }
-      kernel.defines.insert_or_assign(macro.key, read_expression(macro, scope));
-    }
-  }
-  if (const YamlNode* cap = compile.find("max_registers")) {
-    kernel.max_registers = read_expression(*cap, scope);
-  }
-  if (const YamlNode* options = compile.find("options")) {
-    kernel.options.clear();
-    for (const YamlNode* item : options->items()) {
-      kernel.options.push_back(read_option(*item, scope));
-    }
-  }
 }
 
 LaunchSpec read_launch(const YamlNode& node, const Scope& scope, const Space& space) {
@@ -134,10 +103,31 @@ LaunchSpec read_launch(const YamlNode& node, const Scope& scope, const Space& sp
 void refuse_overridden_parameters(const KernelSpec& kernel, const Space& space) {
   for (const Variable& parameter : space.parameters) {
     const auto where = kernel.sources->fixed_definition(parameter.name);
-    if (!where || parameter.define == Define::never) continue;
+    if (!where || parameter.define == Define::never || parameter.define == Define::replace)
+      continue;
     where->fail(fmt::format("this overrides the parameter '{}' of {}", parameter.name,
                             space.document->name),
-                fmt::format("Put it between '#ifndef {}' and '#endif'.", parameter.name));
+                fmt::format("Give the parameter 'define: replace', or put this line between "
+                            "'#ifndef {}' and '#endif'.",
+                            parameter.name));
+  }
+}
+
+void check_replaced_names(const Space& space) {
+  if (!space.has_sources) return;
+  for (const auto* variables : {&space.problem, &space.parameters}) {
+    for (const Variable& variable : *variables) {
+      const auto defines_it = [&](const KernelSpec& kernel) {
+        return !kernel.sources->definitions_of(variable.name, kernel.function).empty();
+      };
+      if (variable.define != Define::replace || std::ranges::any_of(space.kernels, defines_it))
+        continue;
+      variable.where.fail(
+          fmt::format("the sources have no #define and no const or constexpr variable '{}' whose "
+                      "value could be replaced",
+                      variable.name),
+          "Check the name, and that kernel.include_dirs has the folder of the header with it.");
+    }
   }
 }
 
@@ -167,7 +157,7 @@ void add_kernel(const YamlNode& node, const YamlNode& root, Space& space) {
     kernel.convention = static_cast<Convention>(convention->choice({"warptune", "kernel_tuner"}));
   }
   if (const YamlNode* when = node.find("when")) kernel.when = read_expression(*when, scope);
-  kernel.sources = read_sources(source, node.find("include_dirs"), space);
+  kernel.sources = read_sources(source, node.find("include_dirs"), kernel, space);
   kernel.function = read_function(node.require("function", "scale"), kernel, space);
   kernel.name = &node == root.find("kernel") ? kernel.function : node.key;
   if (space.has_sources) refuse_overridden_parameters(kernel, space);
@@ -183,7 +173,8 @@ void read_kernels(const YamlNode& root, Space& space) {
   if (several == nullptr) {
     const YamlNode& kernel = root.require("kernel", "{source: scale.cu, function: scale}");
     kernel.allow_keys({"source", "function", "backends", "include_dirs", "convention"});
-    return add_kernel(kernel, root, space);
+    add_kernel(kernel, root, space);
+    return check_replaced_names(space);
   }
   if (root.find("kernel") != nullptr) {
     several->key_where.fail("a space has either 'kernel' or 'kernels'",
@@ -199,6 +190,7 @@ void read_kernels(const YamlNode& root, Space& space) {
                        "launch", "when"});
     add_kernel(kernel, root, space);
   }
+  check_replaced_names(space);
 }
 
 KernelSpec read_reference_kernel(const YamlNode& reference, const YamlNode& root,
@@ -210,11 +202,12 @@ KernelSpec read_reference_kernel(const YamlNode& reference, const YamlNode& root
                              "Write 'reference: driver', 'default' or {files: ...}.");
   }
   KernelSpec kernel = space.kernels[0];
+  if (const YamlNode* compile = reference.find("compile")) read_compile(*compile, scope, kernel);
   if (const YamlNode* source = reference.find("source")) {
-    kernel.sources = read_sources(*source, root.find("kernel")->find("include_dirs"), space);
+    kernel.sources =
+        read_sources(*source, root.find("kernel")->find("include_dirs"), kernel, space);
   }
   kernel.function = read_function(reference.require("function", "scale_naive"), kernel, space);
-  if (const YamlNode* compile = reference.find("compile")) read_compile(*compile, scope, kernel);
   if (const YamlNode* launch = reference.find("launch"))
     kernel.launch = read_launch(*launch, scope, space);
   return kernel;

@@ -110,7 +110,7 @@ void define(const YamlNode* section, std::vector<Variable>& variables, const Sco
       variable.default_value = read_value(*given, scope, false);
     }
     if (const YamlNode* mode = node.find("define")) {
-      variable.define = static_cast<Define>(mode->choice({"auto", "always", "never"}));
+      variable.define = static_cast<Define>(mode->choice({"auto", "always", "never", "replace"}));
     }
   }
 }

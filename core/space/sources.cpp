@@ -98,6 +98,12 @@ std::string blank_out_prose(std::string text) {
   return text;
 }
 
+std::size_t end_of_joined_line(std::string_view code, std::size_t from) {
+  std::size_t end = code.find('\n', from);
+  while (end != npos && end > 0 && code[end - 1] == '\\') end = code.find('\n', end + 1);
+  return std::min(end, code.size());
+}
+
 SourceSet::SourceSet(const fs::path& main, std::vector<fs::path> include_dirs)
     : include_dirs_(std::move(include_dirs)) {
   add_file(main, main.filename().string());
@@ -148,6 +154,7 @@ void SourceSet::scan(std::size_t file) {
   bool in_preamble = true;
   Conditions conditions;
   std::size_t line = 1;
+  std::size_t directive_end = 0;
   for (std::size_t begin = 0; begin < code.size(); ++line) {
     const std::size_t end = std::min(code.find('\n', begin), code.size());
     const std::string_view up_to_end = std::string_view(code).substr(0, end);
@@ -157,6 +164,12 @@ void SourceSet::scan(std::size_t file) {
 
     if (const auto macro = conditions.read(up_to_end.substr(first))) {
       files_[file].fixed_macros.try_emplace(*macro, first);
+    }
+    if (first >= directive_end && code[first] == '#') {
+      directive_end = end_of_joined_line(code, first);
+      names_.read_directive(file, code, first, directive_end, conditions.conditional());
+    } else if (first >= directive_end) {
+      names_.read_code(code, first, end, conditions.conditional());
     }
     auto directive =
         code[first] == '#' ? scan_directive(file, up_to_end, first, line) : std::nullopt;
@@ -169,6 +182,7 @@ void SourceSet::scan(std::size_t file) {
       scan_words(up_to_end.substr(first));
     }
   }
+  names_.finish(file, code);
 }
 
 std::optional<Directive> SourceSet::scan_directive(std::size_t file, std::string_view code,
@@ -184,10 +198,8 @@ std::optional<Directive> SourceSet::scan_directive(std::size_t file, std::string
   const bool quoted = text.substr(open).starts_with('"');
   const std::size_t close = text.find(quoted ? '"' : '>', open + 1);
   if (close == npos || !(quoted || text[open] == '<')) {
-    throw InputError(fmt::format(
-        "{}:{}:{}: warptune must know every header, and cannot follow an #include that a macro "
-        "names. Choose among plain #include lines with #if.",
-        files_[file].name, line, begin - text.rfind('\n', begin)));
+    if (!computed_include_) computed_include_ = location_in(file, begin);
+    return std::nullopt;
   }
   const std::string header(text.substr(open + 1, close - open - 1));
   Directive directive{Directive::Kind::system_include, begin, close + 1, line};
@@ -207,21 +219,66 @@ bool SourceSet::contains_word_or_flag(const std::string& name) const {
          });
 }
 
-std::optional<Location> SourceSet::fixed_definition(const std::string& name) const {
+Location SourceSet::location_in(std::size_t file, std::size_t offset) const {
+  return {std::make_shared<Document>(Document{files_[file].name, files_[file].text}), offset};
+}
+
+std::vector<fs::path> SourceSet::search_folders() const {
+  std::vector<fs::path> folders = include_dirs_;
+  if (paths_.empty() || !(computed_include_ || contains_word("__has_include"))) return folders;
+  for (const fs::path& file : paths_) {
+    if (std::ranges::count(folders, file.parent_path()) == 0) folders.push_back(file.parent_path());
+  }
+  return folders;
+}
+
+std::vector<std::size_t> SourceSet::unconditional_files() const {
   std::vector<std::size_t> reached{0};
   for (std::size_t i = 0; i < reached.size(); ++i) {
-    const SourceFile& file = files_[reached[i]];
-    if (const auto found = file.fixed_macros.find(name); found != file.fixed_macros.end()) {
-      return Location{std::make_shared<Document>(Document{file.name, file.text}), found->second};
-    }
-    for (const Directive& directive : file.directives) {
+    for (const Directive& directive : files_[reached[i]].directives) {
       const bool follows =
           directive.kind == Directive::Kind::user_include && !directive.conditional;
       if (follows && std::ranges::count(reached, directive.file) == 0)
         reached.push_back(directive.file);
     }
   }
+  return reached;
+}
+
+std::optional<Location> SourceSet::fixed_definition(const std::string& name) const {
+  for (const std::size_t file : unconditional_files()) {
+    const auto& macros = files_[file].fixed_macros;
+    if (const auto found = macros.find(name); found != macros.end())
+      return location_in(file, found->second);
+  }
   return std::nullopt;
+}
+
+// Other functions may have constants of their own by the same name, which must keep their values.
+// So only the definitions that the kernel is the most likely to see are taken.
+std::vector<NameSite> SourceSet::definitions_of(const std::string& name,
+                                                std::string_view function) const {
+  std::string_view kernel = trim(function.substr(0, function.find('<')));
+  kernel.remove_prefix(kernel.rfind(':') + 1);
+  const auto distance = [&](const NameSite& site) {
+    if (site.function == kernel) return 0;
+    return site.function.empty() ? 1 : 2;
+  };
+  std::vector<NameSite> sites = names_.sites_of(name);
+  std::erase_if(sites, [](const NameSite& site) { return site.kind == NameSite::Kind::variable; });
+  if (sites.empty()) return sites;
+  const int nearest = distance(std::ranges::min(sites, {}, distance));
+  std::erase_if(sites, [&](const NameSite& site) { return distance(site) != nearest; });
+  return sites;
+}
+
+bool SourceSet::declares(const std::string& name, bool under_conditions) const {
+  const bool anywhere = under_conditions && !names_.is_in_directive(name);
+  return std::ranges::any_of(names_.sites_of(name), [&](const NameSite& site) {
+    return site.kind != NameSite::Kind::macro &&
+           (anywhere ||
+            (!site.conditional && std::ranges::count(unconditional_files(), site.file) > 0));
+  });
 }
 
 void SourceSet::scan_words(std::string_view code) {

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/space/source_names.hpp"
 #include "core/support/location.hpp"
 
 namespace warptune {
@@ -65,11 +66,26 @@ class SourceSet {
   [[nodiscard]] bool pastes_tokens() const { return pastes_tokens_; }
   /// Where the sources define `name` whatever a configuration says, if they do.
   [[nodiscard]] std::optional<Location> fixed_definition(const std::string& name) const;
+  /// The places whose value `define: replace` changes, for the kernel `function`.
+  [[nodiscard]] std::vector<NameSite> definitions_of(const std::string& name,
+                                                     std::string_view function) const;
+  /// Whether the sources declare `name`, so that a macro of that name would be a syntax error.
+  /// With `under_conditions`, a declaration counts under an #if too, unless a directive uses it.
+  [[nodiscard]] bool declares(const std::string& name, bool under_conditions) const;
+  [[nodiscard]] Location location_in(std::size_t file, std::size_t offset) const;
+  /// The first #include whose header a macro names. Such a header is not among the files.
+  [[nodiscard]] const std::optional<Location>& computed_include() const {
+    return computed_include_;
+  }
+  /// Where a compiler must look for the headers that are not among the files.
+  [[nodiscard]] std::vector<std::filesystem::path> search_folders() const;
   /// A guess at the kernels' names, for suggestions.
   [[nodiscard]] std::vector<std::string> kernel_names() const { return kernel_names_; }
 
  private:
   std::size_t add_file(const std::filesystem::path& path, std::string name);
+  /// Those that are included whatever the macros are.
+  [[nodiscard]] std::vector<std::size_t> unconditional_files() const;
   void scan(std::size_t file);
   void scan_words(std::string_view code);
   std::optional<Directive> scan_directive(std::size_t file, std::string_view code,
@@ -82,11 +98,16 @@ class SourceSet {
   Links links_;
   std::unordered_set<std::string> words_;
   std::vector<std::string> kernel_names_;
+  SourceNames names_;
+  std::optional<Location> computed_include_;
   bool pastes_tokens_ = false;
 };
 
 /// Turns comments and the insides of literals into spaces, so that every offset stays.
 std::string blank_out_prose(std::string text);
+
+/// The end of the line that `from` is in, with the lines that backslashes join to it.
+std::size_t end_of_joined_line(std::string_view code, std::size_t from);
 
 /// Calls `visit` with each run of letters, digits and underscores, as a view into `text`.
 template <typename Visitor>

@@ -17,8 +17,8 @@ namespace warptune {
 
 class Metrics;
 
-/// Whether a variable reaches the kernel as a macro.
-enum class Define : std::uint8_t { when_mentioned, always, never };
+/// Whether a variable reaches the kernel as a macro, or replaces the source's own value.
+enum class Define : std::uint8_t { when_mentioned, always, never, replace };
 
 /// A parameter, or one dimension of the problem.
 struct Variable {
@@ -131,6 +131,8 @@ struct KernelSpec {
   /// Parameter names in it are still to be replaced.
   std::string function;
   Convention convention = Convention::warptune;
+  /// Gives 'nvcc' or 'nvrtc'. Unset where the back end's usual compiler serves every candidate.
+  std::optional<Expression> compiler;
   Expression max_registers;
   std::vector<CompileOption> options;
   /// Macros that are computed from the parameters.
