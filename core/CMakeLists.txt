@@ -2,6 +2,7 @@ warptune_embed(portable_h ${CMAKE_CURRENT_SOURCE_DIR}/include/warptune/portable.
 
 add_library(warptune_core STATIC
   cuda/cubin.cpp
+  cuda/driver_version.cpp
   cuda/toolkit.cpp
   device/binary.cpp
   device/compile_options.cpp
@@ -67,7 +68,11 @@ if(WARPTUNE_HAS_CUDA)
     cuda/driver.cpp
     cuda/kernel.cpp
     cuda/nvrtc.cpp
+    cuda/nvrtc_choice.cpp
+    cuda/nvrtc_diagnostics.cpp
+    cuda/nvrtc_headers.cpp
     cuda/nvrtc_library.cpp
+    cuda/nvrtc_options.cpp
     cuda/precompiled_headers.cpp
     cuda/ptx.cpp
     cuda/ptxas.cpp

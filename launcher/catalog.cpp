@@ -23,6 +23,7 @@ Catalog::Catalog(std::shared_ptr<const Space> space, DeviceInfo device, const Op
       log_(options),
       problem_log_(options, log_),
       selector_(*space_, policy_from(options, *space_), stated_conditions(*space_, device_)) {
+  if (!device_.why_not_cuda.empty()) log_.warn(device_.why_not_cuda);
   require_backend(*space_, device_);
 }
 

@@ -38,7 +38,9 @@ add_executable(warptune-tests
   unit/compile_test.cpp
   unit/enumerate_test.cpp
   unit/expression_test.cpp
+  unit/installation_test.cpp
   unit/metrics_test.cpp
+  unit/nvrtc_input_test.cpp
   unit/preprocessed_test.cpp
   unit/replay_test.cpp
   unit/search_test.cpp
@@ -91,5 +93,9 @@ endfunction()
 warptune_discover("-Gpu/*:Cpu/Timing.*")
 warptune_discover("Cpu/Timing.*" RUN_SERIAL ON)
 warptune_discover("Gpu/*" RUN_SERIAL ON LABELS gpu)
+
+if(WARPTUNE_HAS_CUDA)
+  include(nvrtc_releases.cmake)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/sanitized.cmake)

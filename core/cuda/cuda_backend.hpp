@@ -15,6 +15,9 @@ std::unique_ptr<Compiler> make_compiler(const DeviceInfo& device, CompilerHost h
 /// On the application's CUcontext. A primary context is retained; any other is only borrowed.
 std::shared_ptr<DeviceContext> adopt_context(void* handle);
 
+/// A warning, where the device's driver cannot load what its NVRTC makes.
+std::optional<std::string> why_nvrtc_is_too_new(const DeviceInfo& device);
+
 /// The calling thread's CUcontext, or null. It never starts the driver.
 void* current_context();
 

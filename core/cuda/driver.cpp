@@ -32,11 +32,21 @@ std::string describe_with(const Driver& api, CUresult result) {
   return fmt::format("{} ({})", name, meaning);
 }
 
+// CUDA 13's header asks for a version of this function that came with the drivers of 12.8. The one
+// before has the same signature. Any other symbol is in every driver of CUDA 12.
+const char* symbol_in(const SharedLibrary& library, const char* newest) {
+  if (std::string_view(newest) != "cuEventElapsedTime_v2") return newest;
+  void (*present)() = nullptr;
+  library.find(present, newest);
+  return present != nullptr ? newest : "cuEventElapsedTime";
+}
+
 }  // namespace
 
 Driver::Driver() : library("the NVIDIA driver", {"libcuda.so.1"}) {
 #define WARPTUNE_QUOTE(symbol) #symbol
-#define WARPTUNE_LOAD(function) library.require(function, WARPTUNE_QUOTE(function));
+#define WARPTUNE_LOAD(function) \
+  library.require(function, symbol_in(library, WARPTUNE_QUOTE(function)));
   WARPTUNE_CUDA_FUNCTIONS(WARPTUNE_LOAD)
 #undef WARPTUNE_LOAD
   if (const CUresult result = cuInit(0); result != CUDA_SUCCESS) {

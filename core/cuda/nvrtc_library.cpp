@@ -3,48 +3,26 @@
 #include <fmt/core.h>
 #include <warptune/error.hpp>
 
-#include "core/cuda/standard_headers.hpp"
+#include <algorithm>
+
+#include "core/cuda/nvrtc_headers.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {
 namespace {
 
-std::vector<fs::path> toolkit_roots() {
-  std::vector<fs::path> roots;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto root = environment_variable(variable)) roots.emplace_back(*root);
-  }
-  roots.emplace_back("/usr/local/cuda");
-  return roots;
-}
-
-std::vector<std::string> library_candidates() {
-  std::vector<std::string> candidates;
-  const auto add = [&](const fs::path& folder) {
-    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"}) {
-      candidates.push_back(folder / name);
-    }
-  };
-  const std::vector<fs::path> roots = toolkit_roots();
-  for (const fs::path& root : roots) {
-    // The loader's own path comes after what the user set, and before the usual place.
-    if (&root == &roots.back()) add({});
-    add(root / "lib64");
-  }
-  return candidates;
-}
-
 class Program {
  public:
-  Program(const Nvrtc& api, const CompileRequest& request) : api_(api) {
+  Program(const Nvrtc& api, const CompileRequest& request)
+      : api_(api), supplied_(api.headers, api.release) {
     std::vector<const char*> names;
     std::vector<const char*> texts;
-    for (const auto* headers : {&request.headers, &standard_headers()}) {
-      for (const auto& [name, text] : *headers) {
-        names.push_back(name.c_str());
-        texts.push_back(text.c_str());
-      }
-    }
+    const auto add = [&](const Headers::value_type& header) {
+      names.push_back(header.first.c_str());
+      texts.push_back(header.second.c_str());
+    };
+    for (const auto& header : request.headers) add(header);
+    for (const auto* header : supplied_.in_memory()) add(*header);
     api_.check(api_.nvrtcCreateProgram(&program_, request.source.c_str(), "kernel.cu",
                                        static_cast<int>(names.size()), texts.data(), names.data()));
   }
@@ -52,7 +30,9 @@ class Program {
   Program& operator=(const Program&) = delete;
   ~Program() { api_.nvrtcDestroyProgram(&program_); }
 
-  NvrtcOutput compile(const std::string& function, const std::vector<std::string>& options) {
+  NvrtcOutput compile(const std::string& function, std::vector<std::string> options) {
+    if (!supplied_.folder().empty())
+      options.insert(options.begin(), "-I" + supplied_.folder().string());
     std::vector<const char*> pointers;
     pointers.reserve(options.size());
     for (const std::string& option : options) pointers.push_back(option.c_str());
@@ -88,36 +68,48 @@ class Program {
     return contents;
   }
 
+  // In a log, a null character also stands between the assembler's report and its errors.
   [[nodiscard]] std::string text(GetSize get_size, Get get) const {
-    const std::string contents = bytes(get_size, get);
-    return contents.substr(0, contents.find('\0'));
+    std::string contents = bytes(get_size, get);
+    std::erase(contents, '\0');
+    return contents;
   }
 
   const Nvrtc& api_;
+  SuppliedHeaders supplied_;
   nvrtcProgram program_ = nullptr;
 };
 
 }  // namespace
 
-Nvrtc::Nvrtc() : library("NVRTC, from the CUDA Toolkit (set CUDA_HOME)", library_candidates()) {
+Nvrtc::Nvrtc(const std::string& file) : library(file, {file}) {
 #define WARPTUNE_LOAD(function) library.require(function, #function);
   WARPTUNE_NVRTC_FUNCTIONS(WARPTUNE_LOAD)
 #undef WARPTUNE_LOAD
-  check(nvrtcVersion(&major, &minor));
+  check(nvrtcVersion(&release.major, &release.minor));
+  headers = standard_headers(release);
 }
 
 void Nvrtc::check(nvrtcResult result) const {
   if (result != NVRTC_SUCCESS) throw Error(fmt::format("NVRTC: {}", nvrtcGetErrorString(result)));
 }
 
-std::optional<fs::path> Nvrtc::toolkit_file(const fs::path& name) const {
-  std::vector<fs::path> roots = toolkit_roots();
-  roots.insert(roots.begin(), fs::weakly_canonical(library.path()).parent_path().parent_path());
-  roots.emplace_back("/usr");
-  for (const fs::path& root : roots) {
-    if (is_file(root / name)) return root / name;
-  }
-  return std::nullopt;
+std::string Nvrtc::describe() const {
+  return fmt::format("NVRTC {} at {}", release.text(), library.path());
+}
+
+std::vector<int> Nvrtc::targets() const {
+  int count = 0;
+  check(nvrtcGetNumSupportedArchs(&count));
+  std::vector<int> numbers(std::max(count, 1));
+  check(nvrtcGetSupportedArchs(numbers.data()));
+  return numbers;
+}
+
+void Nvrtc::load_builtins() {
+  const fs::path file =
+      fs::path(library.path()).replace_filename("libnvrtc-builtins.so." + release.text());
+  if (is_file(file)) builtins.emplace("the builtins of " + describe(), std::vector{file.string()});
 }
 
 NvrtcOutput run_nvrtc(const Nvrtc& api, const CompileRequest& request,

@@ -6,12 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "core/cuda/standard_headers.hpp"
 #include "core/device/compiler.hpp"
 #include "core/support/files.hpp"
 #include "core/support/shared_library.hpp"
 
 #define WARPTUNE_NVRTC_FUNCTIONS(X) \
   X(nvrtcVersion)                   \
+  X(nvrtcGetNumSupportedArchs)      \
+  X(nvrtcGetSupportedArchs)         \
   X(nvrtcGetErrorString)            \
   X(nvrtcCreateProgram)             \
   X(nvrtcDestroyProgram)            \
@@ -28,20 +31,23 @@
 namespace warptune::cuda {
 
 struct Nvrtc {
-  Nvrtc();
+  explicit Nvrtc(const std::string& file);
 
   void check(nvrtcResult result) const;
-  [[nodiscard]] bool is_at_least(int wanted_major, int wanted_minor) const {
-    return std::pair(major, minor) >= std::pair(wanted_major, wanted_minor);
-  }
-  /// A file of the toolkit, such as "bin/ptxas", from beside the library where it is there.
-  [[nodiscard]] std::optional<fs::path> toolkit_file(const fs::path& name) const;
+  /// "NVRTC 12.4 at /usr/local/cuda/lib64/libnvrtc.so.12".
+  [[nodiscard]] std::string describe() const;
+  /// 90 stands for sm_90.
+  [[nodiscard]] std::vector<int> targets() const;
+  /// NVRTC opens its second library by name, and so finds the one beside it only on the loader's
+  /// path, or once that is loaded.
+  void load_builtins();
 
   SharedLibrary library;
 #define WARPTUNE_DECLARE(function) decltype(&::function) function = nullptr;  // NOLINT
   WARPTUNE_NVRTC_FUNCTIONS(WARPTUNE_DECLARE)
-  int major = 0;
-  int minor = 0;
+  Release release;
+  Headers headers;
+  std::optional<SharedLibrary> builtins;
 };
 
 struct NvrtcOutput {

@@ -26,7 +26,7 @@ std::string PrecompiledHeaders::opening(const std::string& includes) {
 std::optional<fs::path> PrecompiledHeaders::file_for(const std::string& includes,
                                                      std::vector<std::string> options,
                                                      const std::string& architecture) {
-  if (includes.empty() || !api_.is_at_least(12, 8)) return std::nullopt;
+  if (includes.empty() || api_.release < Release{12, 8}) return std::nullopt;
   options.push_back("--gpu-architecture=" + architecture);
   const std::string key = includes + join(options, "\n");
   if (!files_.contains(key)) {

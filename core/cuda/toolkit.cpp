@@ -25,13 +25,6 @@ int leading_number(std::string_view text) {
   return read.ec == std::errc() ? number : 0;
 }
 
-/// Of "12.4", whatever follows.
-Release release_in(std::string_view text) {
-  const std::size_t dot = text.find('.');
-  return {leading_number(text),
-          dot == std::string_view::npos ? 0 : leading_number(text.substr(dot + 1))};
-}
-
 /// The folders that have a `bin`, `include` or `lib` of their own. conda's `include` holds other
 /// packages' headers, so its target comes first.
 std::vector<fs::path> parts_of(const fs::path& root) {
@@ -52,7 +45,7 @@ std::vector<fs::path> versioned_folders(const fs::path& parent, std::string_view
     if (name.starts_with(prefix) && is_digit(name[prefix.size()])) found.push_back(entry->path());
   }
   std::ranges::sort(found, std::greater(), [&](const fs::path& folder) {
-    return std::pair(release_in(folder.filename().string().substr(prefix.size())), folder);
+    return std::pair(Release::of_text(folder.filename().string().substr(prefix.size())), folder);
   });
   return found;
 }
@@ -63,7 +56,7 @@ std::vector<fs::path> roots_in(fs::path folder) {
   if (!folder.has_filename()) folder = folder.parent_path();
   if (folder.filename().string().starts_with("cuda_") &&
       folder.parent_path().filename() == "nvidia") {
-    folder = folder.parent_path();
+    return {folder.parent_path()};
   }
   std::vector<fs::path> packages{folder / "nvidia"};
   for (const fs::path& python : versioned_folders(folder / "lib", "python"))
@@ -88,6 +81,12 @@ bool has_target(Release release, std::uint64_t capability) {
 }
 
 }  // namespace
+
+Release Release::of_text(std::string_view text) {
+  const std::size_t dot = text.find('.');
+  return {leading_number(text),
+          dot == std::string_view::npos ? 0 : leading_number(text.substr(dot + 1))};
+}
 
 std::string Release::text() const {
   return fmt::format("{}.{}", major, minor);
@@ -118,13 +117,11 @@ std::optional<fs::path> Toolkit::library(const std::string& name) const {
 std::vector<fs::path> Toolkit::include_folders() const {
   std::vector<fs::path> folders;
   for (const char* header : {"cuda_fp16.h", "crt/mma.h", "cuda/std/version", "curand_kernel.h"}) {
-    const auto part = [&] {
-      for (const fs::path& candidate : parts_of(root)) {
-        if (is_file(candidate / "include" / header)) return candidate / "include";
-      }
-      return fs::path();
-    }();
-    if (!part.empty() && std::ranges::count(folders, part) == 0) folders.push_back(part);
+    const std::vector<fs::path> parts = parts_of(root);
+    const auto part = std::ranges::find_if(
+        parts, [&](const fs::path& one) { return is_file(one / "include" / header); });
+    if (part != parts.end() && std::ranges::count(folders, *part / "include") == 0)
+      folders.push_back(*part / "include");
   }
   if (const auto version = file("include/cccl/cuda/std/version"))
     folders.push_back(version->parent_path().parent_path().parent_path());
@@ -202,7 +199,7 @@ std::optional<Release> driver_release(const DeviceInfo& device) {
   constexpr std::string_view word = "CUDA ";
   const std::size_t at = device.driver_version.find(word);
   if (at == std::string::npos) return std::nullopt;
-  return release_in(std::string_view(device.driver_version).substr(at + word.size()));
+  return Release::of_text(std::string_view(device.driver_version).substr(at + word.size()));
 }
 
 bool driver_loads(Release code, const DeviceInfo& device) {

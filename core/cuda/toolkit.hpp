@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/device/device_info.hpp"
@@ -19,6 +20,8 @@ struct Release {
 
   /// From the number that CUDA_VERSION is, such as 12040.
   static Release of_number(int number) { return {number / 1000, number % 1000 / 10}; }
+  /// From "12.4", whatever follows.
+  static Release of_text(std::string_view text);
   /// "12.4".
   [[nodiscard]] std::string text() const;
   // NOLINTNEXTLINE(modernize-use-nullptr): the comparison is with the literal 0

@@ -27,6 +27,10 @@ std::shared_ptr<DeviceContext> adopt_context(void* /*handle*/) {
   refuse();
 }
 
+std::optional<std::string> why_nvrtc_is_too_new(const DeviceInfo& /*device*/) {
+  return std::nullopt;
+}
+
 void* current_context() {
   return nullptr;
 }

@@ -59,6 +59,11 @@ Resources resources_in_ptxas_log(std::string_view log, std::string_view symbol) 
   if (start == std::string_view::npos) return resources;
   const std::string_view report = log.substr(start);
   resources.registers = number_before(report, " registers");
+  // A kernel without shared memory has no such figure, so the next kernel's must not be read.
+  if (const std::size_t used = report.find(" registers"); used != std::string_view::npos) {
+    const std::string_view line = report.substr(used, report.find('\n', used) - used);
+    resources.shared_bytes = number_before(line, " bytes smem").value_or(0);
+  }
   const auto stores = number_before(report, " bytes spill stores");
   const auto loads = number_before(report, " bytes spill loads");
   if (stores && loads) resources.spill_bytes = *stores + *loads;

@@ -15,7 +15,7 @@ struct Resources {
   std::optional<std::uint64_t> registers;
   /// Bytes stored to and loaded from spill slots, as the assembler counts them.
   std::optional<std::uint64_t> spill_bytes;
-  /// Static and dynamic together.
+  /// Static, and for a launch dynamic too.
   std::optional<std::uint64_t> shared_bytes;
   /// Resident warps over the most that a multiprocessor holds.
   std::optional<double> occupancy;
@@ -24,7 +24,8 @@ struct Resources {
 void to_json(Json& json, const Resources& resources);
 void from_json(const Json& json, Resources& resources);
 
-/// Registers and spills of the kernel `symbol`, from a log that holds ptxas's verbose report.
+/// Registers, spills and static shared memory of the kernel `symbol`, from a log that holds ptxas's
+/// verbose report.
 Resources resources_in_ptxas_log(std::string_view log, std::string_view symbol);
 
 /// One compiled kernel, ready to load.

@@ -31,6 +31,9 @@ struct DeviceInfo {
   /// "sm_90" on NVIDIA hardware, else "gpu" or "cpu".
   std::string architecture;
   std::string driver_version;
+  /// A warning, set where this device was chosen because an installed NVIDIA driver cannot be used.
+  /// Never stored.
+  std::string why_not_cuda;
   bool is_cpu = false;
   /// 90 for sm_90; 0 on other makers' hardware.
   std::uint64_t compute_capability = 0;

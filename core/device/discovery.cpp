@@ -8,6 +8,8 @@
 #include "core/device/compiler.hpp"
 #include "core/device/context.hpp"
 #include "core/opencl/opencl_backend.hpp"
+#include "core/support/files.hpp"
+#include "core/support/shared_library.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -19,13 +21,34 @@ const DeviceInfo& best_of(const std::vector<DeviceInfo>& devices) {
   });
 }
 
+// A container may be given the GPU without the driver's library.
+bool has_nvidia_driver() {
+  try {
+    const SharedLibrary driver("the NVIDIA driver", {"libcuda.so.1"});
+    return true;
+  } catch (const Error&) {
+    std::error_code absent;
+    return fs::exists("/dev/nvidiactl", absent);
+  }
+}
+
 DeviceInfo best_device(const std::vector<Backend>& usable) {
   std::vector<std::string> reasons;
   for (const Backend backend : all_backends) {
     if (std::ranges::find(usable, backend) == usable.end()) continue;
     const DeviceList found = list_devices(backend);
-    if (!found.devices.empty()) return best_of(found.devices);
-    reasons.push_back(fmt::format("no {} device ({})", name_of(backend), found.why_none));
+    if (found.devices.empty()) {
+      reasons.push_back(fmt::format("no {} device ({})", name_of(backend), found.why_none));
+      continue;
+    }
+    DeviceInfo best = best_of(found.devices);
+    // CUDA is tried first, so it is the one that failed.
+    if (!reasons.empty() && has_nvidia_driver()) {
+      best.why_not_cuda =
+          fmt::format("using {} ({}): an NVIDIA driver is installed, but there is {}",
+                      best.selector(), best.name, reasons[0]);
+    }
+    return best;
   }
   throw Error("there is " + join(reasons, " and "));
 }

@@ -1,26 +1,13 @@
-// NVRTC needs no GPU, so these compile for sm_90 anywhere.
-
-#include <warptune/error.hpp>
-
 #include <set>
 
 #include "core/cuda/cubin.hpp"
-#include "core/program/translate.hpp"
 #include "core/space/enumerate.hpp"
 #include "tests/support/cuda_sources.hpp"
-#include "tests/support/scale_space.hpp"
+#include "tests/support/nvrtc_test.hpp"
 #include "tuner/measure/device_checks.hpp"
 
 namespace warptune::test {
 namespace {
-
-class Translation : public ScaleSpace {
- protected:
-  [[nodiscard]] CompileRequest request_for(const Settings& settings) const {
-    const Instance instance = load();
-    return translate(instance, instance.space().kernels[0], settings);
-  }
-};
 
 TEST_F(Translation, OnlyWhatTheSourceMentionsCausesACompilation) {
   const std::string plain = request_for(config(32)).digest();
@@ -70,49 +57,38 @@ TEST_F(Translation, ADefineThatWouldOverrideAParameterIsRefused) {
               HasSubstr("no mistake"));
 }
 
-class Nvrtc : public Translation {
+class NvrtcCaps : public Nvrtc {
  protected:
-  void SetUp() override {
-    try {
-      compiler = make_compiler(imaginary_gpu());
-    } catch (const Error& error) {
-      GTEST_SKIP() << "skipped: " << error.what();
-    }
-  }
-
-  Compilation compile(std::string_view text, std::uint64_t cap = 0) {
-    project.write("scale.cu", text);
-    CompileRequest request = request_for(config(128));
-    request.max_registers = cap;
-    return compiler->compile(request);
-  }
-
   Resources hungry_kernel(const std::string& bounds, std::uint64_t cap) {
     const Compilation compiled = compile(register_hungry_kernel("scale", bounds), cap);
     return compiled.binary.value().resources;
   }
 
-  std::unique_ptr<Compiler> compiler;
+  /// An older assembler has no option that overrides __launch_bounds__.
+  [[nodiscard]] bool cap_holds_under(const std::string& bounds) const {
+    return bounds.empty() || release >= cuda::Release{12, 4};
+  }
 };
 
-TEST_F(Nvrtc, ARegisterCapHoldsUnderLaunchBoundsToo) {
+TEST_F(NvrtcCaps, ARegisterCapHoldsUnderLaunchBoundsToo) {
   for (const char* bounds : {"", "__launch_bounds__(128)", "__launch_bounds__(128, 2)"}) {
     const Resources free = hungry_kernel(bounds, 0);
     EXPECT_GT(free.registers, 64U) << bounds;
     EXPECT_EQ(free.spill_bytes, 0U) << bounds;
     const Resources capped = hungry_kernel(bounds, 40);
-    EXPECT_LE(capped.registers.value(), 40U) << bounds;
-    EXPECT_GT(capped.spill_bytes, 0U) << bounds;
+    EXPECT_EQ(capped.registers.value() <= 40, cap_holds_under(bounds)) << bounds;
+    EXPECT_EQ(capped.spill_bytes > 0U, cap_holds_under(bounds)) << bounds;
   }
 }
 
-TEST_F(Nvrtc, ALooseCapDoesNotUndoTightBounds) {
+TEST_F(NvrtcCaps, ALooseCapDoesNotUndoTightBounds) {
   EXPECT_LE(hungry_kernel("__launch_bounds__(1024, 2)", 128).registers.value(), 32U);
 }
 
-TEST_F(Nvrtc, CapsHoldOnASharedFrontEndAndLooseOnesChangeNoCode) {
+TEST_F(NvrtcCaps, CapsHoldOnASharedFrontEndAndLooseOnesChangeNoCode) {
   const auto worker = make_compiler(imaginary_gpu(), CompilerHost::worker);
   for (const std::string bounds : {"", "__launch_bounds__(128)"}) {
+    if (!cap_holds_under(bounds)) continue;
     const Binary direct = compile(register_hungry_kernel("scale", bounds)).binary.value();
     CompileRequest request = request_for(config(128));
     std::optional<Binary> front_end;
@@ -155,6 +131,10 @@ __global__ void scale(float* out, const float* in, int n) {
   const Compilation other = worker->compile(request_for(config(128, 4)));
   if (other.log.find("using precompiled") == std::string::npos)
     GTEST_SKIP() << "skipped: this NVRTC is too old, or the temporary folder too full";
+  CompileRequest targeted = request_for(config(128));
+  targeted.options = {"--gpu-architecture=sm_90a"};
+  EXPECT_THAT(worker->compile(targeted).log,
+              AllOf(HasSubstr("using precompiled"), HasSubstr("sm_90a")));
   const Binary again = worker->compile(request_for(config(128))).binary.value();
   EXPECT_EQ(cuda::digest_of_code(again.image), cuda::digest_of_code(plain.image));
   EXPECT_NE(cuda::digest_of_code(other.binary.value().image), cuda::digest_of_code(plain.image));
@@ -231,8 +211,10 @@ TEST_F(Nvrtc, ADiagnosticNamesTheUsersFileAndLine) {
 
 TEST_F(Nvrtc, HostCodeGetsAdviceThatWorks) {
   for (const std::string host :
-       {"#include <iostream>\n", "int main() { scale<<<1, 1>>>(0, 0, 0); }\n",
+       {"#include <chrono>\n", "int main() { scale<<<1, 1>>>(0, 0, 0); }\n",
         "void run(float* p) { cudaMalloc(&p, 4); }\n"}) {
+    // Older releases let a launch pass.
+    if (host.starts_with("int main") && release < cuda::Release{12, 3}) continue;
     EXPECT_THAT(compile(std::string(source) + host).log, HasSubstr("#ifndef __CUDACC_RTC__"));
     EXPECT_TRUE(compile(std::string(source) + "#ifndef __CUDACC_RTC__\n" + host + "#endif").binary);
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cache/entry.hpp"
+#include "core/cuda/cuda_backend.hpp"
 #include "core/device/discovery.hpp"
 #include "core/support/text.hpp"
 
@@ -67,6 +68,8 @@ DeviceInfo device_for(const std::string& named, const Space& space) {
         cuda_alone ? " If its kernels are portable, give each 'backends: [cuda, opencl]'." : ""));
   }
   require_backend(space, device);
+  if (!device.why_not_cuda.empty()) warn(device.why_not_cuda);
+  if (const auto too_new = cuda::why_nvrtc_is_too_new(device)) warn(*too_new);
   return device;
 }
 

@@ -63,6 +63,8 @@ SimulatedDriver* simulated_driver() {
 }
 
 CUresult cuInit(unsigned /*flags*/) {
+  if (std::getenv("SIMULATED_CUDA_CANNOT_START") != nullptr)
+    return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
   return done();
 }
 CUresult cuDriverGetVersion(int* version) {
