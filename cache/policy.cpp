@@ -50,6 +50,20 @@ Setting read_forced_value(const std::string& pair, const Space& space, std::stri
   return {name, parse_setting_value(value)};
 }
 
+void check_identity(const std::string& identity, std::string_view origin) {
+  const std::size_t dash = identity.find('-');
+  if (dash != std::string::npos && backend_named(identity.substr(0, dash)) &&
+      !contains(identity, "/")) {
+    return;
+  }
+  throw InputError(
+      fmt::format("{} takes a device's identity as the cache's folders have it, such as "
+                  "cuda-nvidia-h100-80gb-hbm3-sm_90-132, not '{}'",
+                  origin, identity));
+}
+
+}  // namespace
+
 // "scale:block_size=128,per_thread=2;blur:tile=16". A part that names no space is for every one.
 std::optional<Settings> read_forced(const std::string& text, const Space& space,
                                     std::string_view origin) {
@@ -70,20 +84,6 @@ std::optional<Settings> read_forced(const std::string& text, const Space& space,
   }
   return forced;
 }
-
-void check_identity(const std::string& identity, std::string_view origin) {
-  const std::size_t dash = identity.find('-');
-  if (dash != std::string::npos && backend_named(identity.substr(0, dash)) &&
-      !contains(identity, "/")) {
-    return;
-  }
-  throw InputError(
-      fmt::format("{} takes a device's identity as the cache's folders have it, such as "
-                  "cuda-nvidia-h100-80gb-hbm3-sm_90-132, not '{}'",
-                  origin, identity));
-}
-
-}  // namespace
 
 bool environment_flag(const char* name) {
   const std::string value = lowercase(environment_variable(name).value_or("0"));

@@ -34,4 +34,9 @@ Policy resolve_policy(const PolicyRequest& request, const Space& space);
 /// Throws InputError for a value that means neither yes nor no.
 bool environment_flag(const char* name);
 
+/// The values that a text such as "block_size=128,per_thread=2" gives to this space's parameters.
+/// Nothing where it is for other spaces alone. `origin` names the text's source in messages.
+std::optional<Settings> read_forced(const std::string& text, const Space& space,
+                                    std::string_view origin);
+
 }  // namespace warptune

@@ -33,22 +33,19 @@ std::vector<std::string> differences_between(const Subject& there, const Instanc
   return found;
 }
 
-Selection force(const Instance& instance, const Settings& given) {
-  Selection selection;
-  selection.source = Source::forced;
-  selection.reason = "the configuration is forced";
-  selection.config = instance.config_at(instance.written_default());
-  for (auto& [name, value] : selection.config.items) {
+}  // namespace
+
+Settings forced_config(const Instance& instance, const Settings& given) {
+  Settings config = instance.config_at(instance.written_default());
+  for (auto& [name, value] : config.items) {
     if (const Value* forced = given.find(name)) value = *forced;
   }
-  auto why = instance.why_excluded(selection.config);
-  if (!why) why = instance.why_unfit(selection.config);
-  if (!why) return selection;
+  auto why = instance.why_excluded(config);
+  if (!why) why = instance.why_unfit(config);
+  if (!why) return config;
   throw InputError(fmt::format("the forced configuration {} of '{}' cannot run: {}",
-                               selection.config.describe(), instance.space().name, *why));
+                               config.describe(), instance.space().name, *why));
 }
-
-}  // namespace
 
 /// The search for one problem.
 class Selector::Inquiry {
@@ -286,7 +283,13 @@ Selector::Selector(const Space& space, Policy policy, Fingerprint conditions)
 }
 
 Selection Selector::select(const Instance& instance, const Refusals& refused) {
-  if (policy_.forced) return force(instance, *policy_.forced);
+  if (policy_.forced) {
+    Selection forced;
+    forced.config = forced_config(instance, *policy_.forced);
+    forced.source = Source::forced;
+    forced.reason = "the configuration is forced";
+    return forced;
+  }
   Selection selection = Inquiry(*this, instance, refused).run();
   selection.warnings = std::exchange(warnings_, {});
   return selection;

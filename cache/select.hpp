@@ -62,6 +62,9 @@ class Selector {
   std::vector<Shelf> shelves_;
 };
 
+/// The default, with `given` in place of its values. Throws InputError where that cannot run.
+Settings forced_config(const Instance& instance, const Settings& given);
+
 /// One choice from one cache.
 Selection select(const CacheLayout& cache, const Instance& instance, const Fingerprint& conditions);
 

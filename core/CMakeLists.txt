@@ -3,6 +3,13 @@ warptune_embed(portable_h ${CMAKE_CURRENT_SOURCE_DIR}/include/warptune/portable.
 add_library(warptune_core STATIC
   cuda/cubin.cpp
   cuda/driver_version.cpp
+  cuda/nvcc/nvcc_compiler.cpp
+  cuda/nvcc/nvcc_identity.cpp
+  cuda/nvcc/nvcc_program.cpp
+  cuda/nvcc/ptx_module.cpp
+  cuda/nvcc/translation_unit.cpp
+  cuda/ptx.cpp
+  cuda/target.cpp
   cuda/toolkit.cpp
   device/binary.cpp
   device/compile_options.cpp
@@ -23,7 +30,9 @@ add_library(warptune_core STATIC
   opencl/errors.cpp
   opencl/kernel.cpp
   opencl/queue.cpp
+  program/compiler_identity.cpp
   program/kernel_tuner_prefix.cpp
+  program/replace.cpp
   program/translate.cpp
   program/variant.cpp
   space/argument_values.cpp
@@ -50,6 +59,7 @@ add_library(warptune_core STATIC
   support/json.cpp
   support/location.cpp
   support/shared_library.cpp
+  support/subprocess.cpp
   support/text.cpp
   t1/arguments.cpp
   t1/conversion.cpp
@@ -74,7 +84,6 @@ if(WARPTUNE_HAS_CUDA)
     cuda/nvrtc_library.cpp
     cuda/nvrtc_options.cpp
     cuda/precompiled_headers.cpp
-    cuda/ptx.cpp
     cuda/ptxas.cpp
     cuda/queue.cpp
     cuda/standard_headers.cpp)

@@ -16,6 +16,7 @@ bool is_compiled_with(const Variable& dimension, const KernelSpec& kernel) {
   bool in_function = false;
   for_each_word(kernel.function, [&](auto word) { in_function |= word == dimension.name; });
   return in_function || dimension.define != Define::never || uses(kernel.max_registers) ||
+         (kernel.compiler && uses(*kernel.compiler)) ||
          std::ranges::any_of(kernel.options, uses, &CompileOption::when) ||
          std::ranges::any_of(kernel.defines, [&](const auto& macro) { return uses(macro.second); });
 }
@@ -72,15 +73,25 @@ std::shared_ptr<DeviceKernel> KernelLoader::load_stored(const Selection& selecti
   }
 }
 
+Compiler& KernelLoader::open_compiler(const Catalog::Chosen& chosen,
+                                      const CompileRequest& request) {
+  try {
+    return compilers_.get(request.compiler);
+  } catch (const Error& error) {
+    throw Error(fmt::format("'{}' has no stored binary for {}, and cannot be compiled here: {}",
+                            chosen.instance.space().name, chosen.selection.config.describe(),
+                            error.what()));
+  }
+}
+
 std::shared_ptr<DeviceKernel> KernelLoader::compile(const Catalog::Chosen& chosen,
                                                     const CompileRequest& request) {
   const std::string digest = request.digest();
   const std::string& name = chosen.instance.space().name;
   const std::string config = chosen.selection.config.describe();
   if (!failures_.contains(digest)) {
-    if (!compiler_) compiler_ = make_compiler(context_->info());
     log_.info(fmt::format("{}: compiling {}", name, config));
-    const Compilation compiled = compiler_->compile(request);
+    const Compilation compiled = open_compiler(chosen, request).compile(request);
     if (compiled.binary) return context_->load(*compiled.binary);
     failures_[digest] = compiled.log;
   }

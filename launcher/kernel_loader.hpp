@@ -14,21 +14,22 @@ namespace warptune {
 class KernelLoader {
  public:
   KernelLoader(std::shared_ptr<DeviceContext> context, Log& log)
-      : context_(std::move(context)), log_(log) {}
+      : context_(std::move(context)), log_(log), compilers_(context_->info()) {}
 
-  /// From the stored binary where there is a sound one, and else by compiling. Only then is the
-  /// compiler's library loaded.
+  /// From the stored binary where there is a sound one, and else by compiling. Only then is a
+  /// compiler looked for.
   std::shared_ptr<DeviceKernel> load(const Catalog::Chosen& chosen, const KernelSpec& kernel,
                                      const LaunchShape& shape);
 
  private:
   std::shared_ptr<DeviceKernel> load_stored(const Selection& selection, const std::string& digest);
+  Compiler& open_compiler(const Catalog::Chosen& chosen, const CompileRequest& request);
   std::shared_ptr<DeviceKernel> compile(const Catalog::Chosen& chosen,
                                         const CompileRequest& request);
 
   std::shared_ptr<DeviceContext> context_;
   Log& log_;
-  std::unique_ptr<Compiler> compiler_;
+  Compilers compilers_;
   /// By the digest of the compile request, and the carve-out, which is the loaded kernel's own.
   std::map<std::string, std::shared_ptr<DeviceKernel>> by_request_;
   /// The same by kernel and configuration, which spares a new size the assembling of its sources.

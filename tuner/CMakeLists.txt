@@ -26,6 +26,7 @@ add_library(warptune_tuner STATIC
   cluster/station.cpp
   cluster/team.cpp
   formats/array_file.cpp
+  formats/build_flags.cpp
   formats/cached_sets.cpp
   formats/gzip.cpp
   formats/json_text.cpp
@@ -52,6 +53,7 @@ add_library(warptune_tuner STATIC
   measure/preflight.cpp
   measure/statistics.cpp
   measure/watched_context.cpp
+  report/compile_report.cpp
   report/diff_json.cpp
   report/diff_page.cpp
   report/diff_sheet.cpp
@@ -62,6 +64,7 @@ add_library(warptune_tuner STATIC
   report/table.cpp
   run/audit.cpp
   run/logged_jobs.cpp
+  run/precompile.cpp
   run/publish.cpp
   run/tuning_options.cpp
   run/tuning_run.cpp
@@ -98,10 +101,13 @@ add_library(warptune_tuner STATIC
   upkeep/merge.cpp
   upkeep/prune.cpp
   upkeep/stand_in.cpp
+  workers/batch_planner.cpp
   workers/binary_store.cpp
   workers/channel.cpp
   workers/compile_costs.cpp
+  workers/compile_job.cpp
   workers/compile_pool.cpp
+  workers/compile_worker.cpp
   workers/interrupt.cpp
   workers/live_evaluator.cpp
   workers/remote_bench.cpp
@@ -122,6 +128,8 @@ add_executable(warptune
   cli/cache_prune_command.cpp
   cli/command_table.cpp
   cli/common.cpp
+  cli/compile_command.cpp
+  cli/compile_target.cpp
   cli/completion.cpp
   cli/devices_command.cpp
   cli/diff_command.cpp

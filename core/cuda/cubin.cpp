@@ -55,6 +55,18 @@ std::vector<std::string> variables_in_cubin(std::string_view image) {
   return variables;
 }
 
+std::string_view code_of_kernel(std::string_view image, const std::string& symbol) {
+  const auto file = record_at<Elf64_Ehdr>(image, 0, 0);
+  const auto names = record_at<Elf64_Shdr>(image, file.e_shoff, file.e_shstrndx);
+  for (std::size_t s = 0; s < file.e_shnum; ++s) {
+    const auto section = record_at<Elf64_Shdr>(image, file.e_shoff, s);
+    const auto name = bytes_from(image, names.sh_offset + section.sh_name, 1);
+    if (name.substr(0, name.find('\0')) != ".text." + symbol) continue;
+    return bytes_from(image, section.sh_offset, section.sh_size).substr(0, section.sh_size);
+  }
+  return {};
+}
+
 std::string digest_of_code(std::string_view image) {
   Digester digester;
   const auto file = record_at<Elf64_Ehdr>(image, 0, 0);

@@ -14,6 +14,9 @@ std::vector<std::string> variables_in_cubin(std::string_view image);
 std::optional<std::string> find_variable(const std::vector<std::string>& symbols,
                                          const std::string& name);
 
+/// The machine code of one kernel. Empty where the cubin has none of that name.
+std::string_view code_of_kernel(std::string_view image, const std::string& symbol);
+
 /// Equal for cubins that differ only in their notes, which hold the assembler's command line.
 std::string digest_of_code(std::string_view image);
 

@@ -6,6 +6,7 @@
 #include "core/cuda/precompiled_headers.hpp"
 #include "core/cuda/ptx.hpp"
 #include "core/cuda/ptxas.hpp"
+#include "core/cuda/register_cap.hpp"
 #include "core/cuda/standard_headers.hpp"
 #include "core/support/text.hpp"
 
@@ -21,17 +22,7 @@ Compilation compilation_from(NvrtcOutput output) {
   binary.image = std::move(output.cubin);
   binary.resources = resources_in_ptxas_log(output.log, binary.symbol);
   binary.parameter_sizes = parameter_sizes_in_ptx(output.ptx, binary.symbol);
-  return {std::move(binary), std::move(output.log)};
-}
-
-// ptxas ignores the cap under __launch_bounds__ unless told otherwise. It is told only when the
-// cap was passed: an override would also let a loose cap undo tight bounds.
-template <typename Compile>
-Compilation within_cap(std::uint64_t cap, const Compile& compile) {
-  Compilation result = compilation_from(compile(Bounds::hold));
-  if (cap == 0 || !result.binary || result.binary->resources.registers <= cap) return result;
-  Compilation capped = compilation_from(compile(Bounds::yield));
-  return capped.binary ? capped : result;
+  return {std::move(binary), std::move(output.log), std::move(output.ptx)};
 }
 
 class NvrtcCompiler final : public Compiler {
@@ -50,7 +41,7 @@ class NvrtcCompiler final : public Compiler {
       if (request.max_registers != 0)
         more.push_back(fmt::format("--maxrregcount={}", request.max_registers));
       if (bounds == Bounds::yield) more.emplace_back("--ptxas-options=--override-directive-values");
-      return run(request, options, more);
+      return compilation_from(run(request, options, more));
     }));
   }
 
@@ -70,8 +61,8 @@ class NvrtcCompiler final : public Compiler {
     return explained(within_cap(request.max_registers, [&](Bounds bounds) {
       Assembly assembly =
           ptxas()->assemble(front_end->image, options.target, request.max_registers, bounds);
-      return NvrtcOutput{!assembly.cubin.empty(), std::move(assembly.log), front_end->symbol,
-                         front_end->image, std::move(assembly.cubin)};
+      return compilation_from({!assembly.cubin.empty(), std::move(assembly.log), front_end->symbol,
+                               front_end->image, std::move(assembly.cubin)});
     }));
   }
 

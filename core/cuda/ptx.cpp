@@ -28,7 +28,7 @@ std::size_t size_of_parameter(const std::string& declaration) {
 std::vector<std::size_t> parameter_sizes_in_ptx(std::string_view ptx, std::string_view symbol) {
   const std::string opening = fmt::format(".entry {}(", symbol);
   const std::size_t start = ptx.find(opening);
-  if (start == std::string_view::npos) throw Error(fmt::format("NVRTC's PTX lacks {}", symbol));
+  if (start == std::string_view::npos) throw Error(fmt::format("the PTX lacks {}", symbol));
   const std::string_view rest = ptx.substr(start + opening.size());
   std::vector<std::size_t> sizes;
   for (const std::string& declaration : split(rest.substr(0, rest.find(')')), ',')) {

@@ -71,10 +71,11 @@ Resources resources_in_ptxas_log(std::string_view log, std::string_view symbol) 
 }
 
 std::string pack(const Binary& binary) {
-  const Json header{{"symbol", binary.symbol},
-                    {"load_options", binary.load_options},
-                    {"resources", binary.resources},
-                    {"parameter_sizes", binary.parameter_sizes}};
+  Json header{{"symbol", binary.symbol},
+              {"load_options", binary.load_options},
+              {"resources", binary.resources},
+              {"parameter_sizes", binary.parameter_sizes}};
+  if (!binary.added_options.empty()) header["added_options"] = binary.added_options;
   const std::string body = to_line(header) + '\n' + binary.image;
   return std::string(magic) + digest(body) + '\n' + body;
 }
@@ -84,8 +85,10 @@ std::optional<Binary> unpack_binary(std::string_view bytes) {
   if (checksum_line != std::string(magic) + digest(bytes)) return std::nullopt;
   try {
     const Json header = Json::parse(take_line(bytes));
-    return Binary{std::string(bytes), header.at("symbol"), header.at("load_options"),
-                  header.at("resources"), header.at("parameter_sizes")};
+    return Binary{
+        std::string(bytes),           header.at("symbol"),
+        header.at("load_options"),    header.at("resources"),
+        header.at("parameter_sizes"), header.value("added_options", std::vector<std::string>())};
   } catch (const Json::exception&) {
     return std::nullopt;
   }

@@ -39,6 +39,8 @@ struct Binary {
   /// Drivers read as many bytes as the kernel declares, whatever they are given. 0 where a size
   /// is not known.
   std::vector<std::size_t> parameter_sizes;
+  /// What nvcc would need beyond the space's options to give this code, such as a target.
+  std::vector<std::string> added_options{};
 };
 
 /// A checksum line, a line of JSON, then the image.

@@ -1,8 +1,9 @@
 #include "core/device/compiler.hpp"
 
 #include <nlohmann/json.hpp>
-#include <warptune/error.hpp>
 
+#include "core/cuda/nvcc/nvcc_compiler.hpp"
+#include "core/cuda/target.hpp"
 #include "core/support/hash.hpp"
 
 namespace warptune {
@@ -13,15 +14,18 @@ std::string CompileRequest::digest() const {
   digester.add(std::to_string(headers.size()));
   for (const auto& [name, text] : headers) digester.add(name).add(text);
   for (const std::string& option : options) digester.add(option);
+  if (compiler == CudaCompiler::nvcc) digester.add("by nvcc");
   return digester.finish();
 }
 
-std::optional<std::string> installed_compiler(const DeviceInfo& device) {
-  try {
-    return make_compiler(device)->identity();
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+Compiler& Compilers::get(CudaCompiler which) {
+  std::unique_ptr<Compiler>& compiler = which == CudaCompiler::nvcc ? nvcc_ : usual_;
+  if (compiler) return *compiler;
+  compiler = which == CudaCompiler::nvcc ? cuda::make_nvcc_compiler(device_)
+                                         : make_compiler(device_, host_);
+  if (host_ == CompilerHost::worker) compiler->warm_up();
+  if (device_.backend == Backend::cuda) compiler = cuda::with_target(std::move(compiler), device_);
+  return *compiler;
 }
 
 void to_json(Json& json, const CompileRequest& request) {
@@ -30,7 +34,10 @@ void to_json(Json& json, const CompileRequest& request) {
           {"function", request.function},
           {"options", request.options},
           {"max_registers", request.max_registers},
-          {"opening_includes", request.opening_includes}};
+          {"opening_includes", request.opening_includes},
+          {"compiler", request.compiler},
+          {"working_folder", request.working_folder},
+          {"search_folders", request.search_folders}};
   for (const auto& [name, text] : request.headers) {
     json["headers"].push_back({{"name", name}, {"text", text}});
   }
@@ -45,6 +52,9 @@ void from_json(const Json& json, CompileRequest& request) {
   json.at("options").get_to(request.options);
   json.at("max_registers").get_to(request.max_registers);
   json.at("opening_includes").get_to(request.opening_includes);
+  json.at("compiler").get_to(request.compiler);
+  json.at("working_folder").get_to(request.working_folder);
+  json.at("search_folders").get_to(request.search_folders);
 }
 
 }  // namespace warptune

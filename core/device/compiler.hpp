@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,9 @@
 #include "core/device/device_info.hpp"
 
 namespace warptune {
+
+/// OpenCL has one compiler, so its requests leave this as `nvrtc`.
+enum class CudaCompiler : std::uint8_t { nvrtc, nvcc };
 
 /// All that a compiler needs, with no reference to the user's files: an edit during a run
 /// changes nothing, and equal requests give equal binaries.
@@ -24,6 +28,12 @@ struct CompileRequest {
   std::uint64_t max_registers = 0;
   /// The system includes that `source` starts with, which a compiler may keep parsed.
   std::string opening_includes{};
+  CudaCompiler compiler = CudaCompiler::nvrtc;
+  /// For nvcc: where the options' paths start, and where to look for headers that `headers` lacks.
+  /// A project may move, so these are no part of the digest. What is found there counts in the
+  /// compiler's identity instead.
+  std::string working_folder{};
+  std::vector<std::string> search_folders{};
 
   [[nodiscard]] std::string digest() const;
 };
@@ -35,6 +45,34 @@ struct Compilation {
   /// Unset where the source did not compile.
   std::optional<Binary> binary;
   std::string log;
+  /// On CUDA, of the whole source.
+  std::string ptx{};
+  /// A program that the compiler ran was killed from outside, which says nothing of the source.
+  bool killed = false;
+};
+
+/// Requests with the same options and cap, for one call of the compiler.
+struct CompileBatch {
+  std::vector<CompileRequest> requests;
+  /// A request of the same kind, and what it gave when it was compiled alone. It is compiled with
+  /// the others, and they count only if its machine code is the same again.
+  CompileRequest control;
+  Binary control_binary;
+};
+
+enum class BatchOutcome : std::uint8_t {
+  /// Requests without a result must be compiled singly.
+  done,
+  /// The compiler failed without blaming a request, as it does when it runs out of memory.
+  too_large,
+  /// The control failed or gave other code, so this source cannot be batched.
+  refused,
+};
+
+struct BatchObserver {
+  /// Before each step that may take as long as a whole single compilation.
+  std::function<void()> on_step;
+  std::function<void(std::size_t index, Compilation)> on_result;
 };
 
 class Compiler {
@@ -43,6 +81,10 @@ class Compiler {
 
   /// Name and version. Timings of different compilers are never ranked together.
   [[nodiscard]] virtual std::string identity() const = 0;
+  /// The same, with whatever else on this machine goes into the request's binary.
+  [[nodiscard]] virtual std::string identity_for(const CompileRequest& /*request*/) const {
+    return identity();
+  }
   /// Does the one-time set-up that compile() would do, so that a time limit can leave it out.
   virtual void warm_up() {}
   /// A source that does not compile is a result, not an exception.
@@ -53,6 +95,10 @@ class Compiler {
                                       std::optional<Binary>& /*front_end*/) {
     return compile(request);
   }
+  virtual BatchOutcome compile_batch(const CompileBatch& /*batch*/,
+                                     const BatchObserver& /*observer*/) {
+    return BatchOutcome::refused;
+  }
 };
 
 /// In a worker process a compiler may start programs and keep temporary files, to be quicker.
@@ -62,7 +108,20 @@ enum class CompilerHost : std::uint8_t { application, worker };
 std::unique_ptr<Compiler> make_compiler(const DeviceInfo& device,
                                         CompilerHost host = CompilerHost::application);
 
-/// The identity of the device's compiler, or nothing on a machine that only launches.
-std::optional<std::string> installed_compiler(const DeviceInfo& device);
+/// A device's compilers, each opened when a request first needs it.
+class Compilers {
+ public:
+  explicit Compilers(DeviceInfo device, CompilerHost host = CompilerHost::application)
+      : device_(std::move(device)), host_(host) {}
+
+  /// Throws Error where it is not installed.
+  Compiler& get(CudaCompiler which);
+
+ private:
+  DeviceInfo device_;
+  CompilerHost host_;
+  std::unique_ptr<Compiler> usual_;
+  std::unique_ptr<Compiler> nvcc_;
+};
 
 }  // namespace warptune

@@ -25,8 +25,9 @@ std::string line_marker(std::size_t line, std::string name) {
 /// lets the runtime's own cache see an edit to a header.
 class Assembler {
  public:
-  Assembler(const SourceSet& sources, const Macros& macros, Backend backend)
-      : files_(sources.files()), backend_(backend) {
+  Assembler(const SourceSet& sources, const Macros& macros, Backend backend,
+            std::vector<Replacement> replacements = {})
+      : files_(sources.files()), backend_(backend), replacements_(std::move(replacements)) {
     for (const auto& [name, value] : macros) {
       define_ += fmt::format("\n#define {} {}", name, value);
       undefine_ += fmt::format("#undef {}\n", name);
@@ -52,6 +53,17 @@ class Assembler {
  private:
   static std::string header_name(std::size_t file) { return fmt::format("warptune_{}.h", file); }
 
+  [[nodiscard]] std::string stretch(std::size_t file, std::size_t begin, std::size_t end) const {
+    const std::string& original = files_[file].text;
+    std::string text;
+    for (const auto& [name, site, value] : replacements_) {
+      if (site.file != file || site.begin < begin || site.end > end) continue;
+      text += original.substr(begin, site.begin - begin) + value;
+      begin = site.end;
+    }
+    return text.append(original, begin, end - begin);
+  }
+
   std::string rewrite(std::size_t index) {
     const SourceFile& file = files_[index];
     open_files_.push_back(index);
@@ -60,7 +72,7 @@ class Assembler {
     std::size_t copied = 0;
     bool once = false;
     for (const Directive& directive : file.directives) {
-      text.append(file.text, copied, directive.begin - copied);
+      text += stretch(index, copied, directive.begin);
       copied = directive.end;
       once = once || directive.kind == Directive::Kind::pragma_once;
       const bool macros_defined = index != 0 || directive.end > file.preamble_end;
@@ -72,7 +84,7 @@ class Assembler {
                                      format_bytes(largest_inlined_source)));
       }
     }
-    text.append(file.text, copied);
+    text += stretch(index, copied, file.text.size());
     open_files_.pop_back();
     if (!once) return text + '\n';
     return fmt::format("#ifndef WARPTUNE_ONCE_{0}\n#define WARPTUNE_ONCE_{0}{1}\n#endif\n", index,
@@ -111,15 +123,11 @@ class Assembler {
 
   const std::vector<SourceFile>& files_;
   Backend backend_;
+  std::vector<Replacement> replacements_;
   std::string define_;
   std::string undefine_;
   std::vector<std::size_t> open_files_;
 };
-
-std::string spell_in_c(const Value& value) {
-  if (value.kind() == Value::Kind::boolean) return value.truth() ? "1" : "0";
-  return value.str();
-}
 
 std::vector<const Variable*> variables_of(const Space& space) {
   std::vector<const Variable*> variables;
@@ -144,7 +152,20 @@ std::string substitute(std::string_view function, const Space& space, const Bind
   return result + std::string(function.substr(copied));
 }
 
-Macros macros_for(const Space& space, const SourceSet& sources, const Bindings& bindings,
+// `template <int TILE>` or `int block_size` would become `int 32`. A text value is no such error,
+// as where it renames a function, unless it is meant as a template's argument.
+bool would_break_declaration(const Variable& variable, const Value& value,
+                             const KernelSpec& kernel) {
+  bool is_template_argument = false;
+  const std::string_view function = kernel.function;
+  for_each_word(function.substr(std::min(function.find('<'), function.size())),
+                [&](std::string_view word) { is_template_argument |= word == variable.name; });
+  // For NVRTC, host code stands under an #if, and may use the name as it likes.
+  return (!value.is_text() || is_template_argument) &&
+         kernel.sources->declares(variable.name, kernel.compiler.has_value());
+}
+
+Macros macros_for(const Space& space, const KernelSpec& kernel, const Bindings& bindings,
                   const std::vector<std::string>& options) {
   const std::vector<const Variable*> variables = variables_of(space);
   // An option or a text value can name a parameter too.
@@ -158,14 +179,15 @@ Macros macros_for(const Space& space, const SourceSet& sources, const Bindings& 
 
   Macros macros;
   for (const Variable* variable : variables) {
+    if (variable->define == Define::never || variable->define == Define::replace) continue;
+    const bool always = variable->define == Define::always;
     const auto offer = [&](const std::string& name, const std::string& value) {
-      const bool mentioned = sources.contains_word(name) || other_words.contains(name);
-      if (variable->define == Define::always || (variable->define != Define::never && mentioned)) {
+      if (always || kernel.sources->contains_word(name) || other_words.contains(name))
         macros.emplace_back(name, value);
-      }
     };
     const Value& value = bindings[variable->slot];
-    offer(variable->name, spell_in_c(value));
+    if (always || !would_break_declaration(*variable, value, kernel))
+      offer(variable->name, spell_in_c(value));
     if (value.is_text()) offer(flag_for(variable->name, value.text()), "1");
   }
   return macros;
@@ -183,28 +205,67 @@ CompileRequest assemble(const SourceSet& sources, const Macros& macros, Backend 
   return Assembler(sources, macros, backend).assemble();
 }
 
-CompileRequest translate(const Instance& instance, const KernelSpec& kernel,
-                         const Settings& config) {
-  const Bindings bindings = instance.bind(config);
-  std::vector<std::string> options;
-  for (const CompileOption& option : kernel.options) {
-    if (!option.text.empty() && option.when.holds(bindings)) options.push_back(option.text);
+CudaCompiler compiler_for(const KernelSpec& kernel, const Bindings& bindings,
+                          const DeviceInfo& device) {
+  if (!kernel.compiler) return CudaCompiler::nvrtc;
+  const std::string name = kernel.compiler->evaluate(bindings).str();
+  if (name == "nvrtc") return CudaCompiler::nvrtc;
+  if (name != "nvcc") {
+    kernel.compiler->fail(bindings, fmt::format("there is no compiler '{}'", name),
+                          "The choices are nvrtc and nvcc.");
   }
-  std::optional<KernelTunerPrefix> prefix;
-  if (kernel.convention == Convention::kernel_tuner)
-    prefix.emplace(instance, kernel, bindings, options);
-  Macros macros =
-      prefix ? prefix->macros() : macros_for(instance.space(), *kernel.sources, bindings, options);
+  if (device.backend != Backend::cuda) {
+    kernel.compiler->fail(bindings, fmt::format("nvcc cannot compile for {}", device.selector()),
+                          "Choose a CUDA device, or write \"'nvcc' if device.backend == 'cuda' "
+                          "else 'nvrtc'\".");
+  }
+  return CudaCompiler::nvcc;
+}
+
+BuildSettings build_settings(const Instance& instance, const KernelSpec& kernel,
+                             const Settings& config) {
+  const Space& space = instance.space();
+  const Bindings bindings = instance.bind(config);
+  BuildSettings build;
+  for (const CompileOption& option : kernel.options) {
+    if (!option.text.empty() && option.when.holds(bindings)) build.options.push_back(option.text);
+  }
+  if (kernel.convention == Convention::kernel_tuner) {
+    build.macros = KernelTunerPrefix(instance, kernel, bindings, build.options).macros();
+  } else {
+    build.macros = macros_for(space, kernel, bindings, build.options);
+  }
   for (const auto& [name, value] : kernel.defines) {
     if (!kernel.sources->contains_word(name) && !kernel.sources->pastes_tokens()) continue;
-    macros.emplace_back(name, spell_in_c(value.evaluate(bindings)));
+    build.macros.emplace_back(name, spell_in_c(value.evaluate(bindings)));
   }
-  CompileRequest request = assemble(*kernel.sources, macros, instance.device().backend);
-  if (prefix) prefix->apply_unroll_factors(request);
-  request.function = substitute(kernel.function, instance.space(), bindings);
-  request.options = std::move(options);
+  build.replacements = replacements_for(space, kernel, bindings);
+  build.function = substitute(kernel.function, space, bindings);
   const std::uint64_t cap = kernel.max_registers.count(bindings);
-  request.max_registers = instance.device().honours_register_cap() ? cap : 0;
+  build.max_registers = instance.device().honours_register_cap() ? cap : 0;
+  build.compiler = compiler_for(kernel, bindings, instance.device());
+  return build;
+}
+
+CompileRequest translate(const Instance& instance, const KernelSpec& kernel,
+                         const Settings& config) {
+  BuildSettings build = build_settings(instance, kernel, config);
+  CompileRequest request = Assembler(*kernel.sources, build.macros, instance.device().backend,
+                                     std::move(build.replacements))
+                               .assemble();
+  if (kernel.convention == Convention::kernel_tuner) {
+    KernelTunerPrefix(instance, kernel, instance.bind(config), build.options)
+        .apply_unroll_factors(request);
+  }
+  request.function = std::move(build.function);
+  request.options = std::move(build.options);
+  request.max_registers = build.max_registers;
+  request.compiler = build.compiler;
+  if (kernel.compiler) {
+    request.working_folder = instance.space().path.parent_path();
+    for (const auto& folder : kernel.sources->search_folders())
+      request.search_folders.push_back(folder);
+  }
   return request;
 }
 

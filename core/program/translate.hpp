@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/device/compiler.hpp"
+#include "core/program/replace.hpp"
 #include "core/space/instance.hpp"
 
 namespace warptune {
@@ -17,6 +18,24 @@ std::string flag_for(const std::string& name, const std::string& text);
 /// The sources with `macros` defined after their leading system includes, and hidden from later
 /// ones: a macro named BLOCK_THREADS breaks CUB's headers.
 CompileRequest assemble(const SourceSet& sources, const Macros& macros, Backend backend);
+
+/// Throws InputError where the space names a compiler that there is not, or not for this device.
+CudaCompiler compiler_for(const KernelSpec& kernel, const Bindings& bindings,
+                          const DeviceInfo& device);
+
+/// All that sets one configuration's build apart from that of the sources as they stand.
+struct BuildSettings {
+  Macros macros;
+  std::vector<Replacement> replacements;
+  /// With the values of its template arguments.
+  std::string function;
+  std::vector<std::string> options;
+  std::uint64_t max_registers = 0;
+  CudaCompiler compiler = CudaCompiler::nvrtc;
+};
+
+BuildSettings build_settings(const Instance& instance, const KernelSpec& kernel,
+                             const Settings& config);
 
 /// What to compile for one configuration. Only macros that the kernel mentions are defined, so
 /// configurations that differ in others give equal requests.

@@ -113,7 +113,10 @@ class SourceNames::Reader {
       if (is_one_of(at(end), {")", "]", "}"}) && --depth < 0) break;
     }
     const std::size_t stop = end < tokens_.size() ? tokens_[end].offset : text_.size();
-    add(NameSite::Kind::constant, name, tokens_[name + 1].offset + 1, stop);
+    const std::size_t begin = tokens_[name + 1].offset + 1;
+    // Directives within the initialiser could not be replaced with it.
+    const bool is_plain = !contains(text_.substr(begin, stop - begin), "#");
+    add(is_plain ? NameSite::Kind::constant : NameSite::Kind::variable, name, begin, stop);
     if (at(name - 1) == "using") names_.type_names_.emplace(at(name));
     return braced ? end : end - 1;
   }

@@ -64,6 +64,15 @@ std::vector<std::string> split(std::string_view text, char separator) {
   }
 }
 
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string replaced;
+  for (std::size_t at = 0; (at = text.find(from)) != std::string_view::npos;) {
+    (replaced += text.substr(0, at)) += to;
+    text.remove_prefix(at + from.size());
+  }
+  return replaced += text;
+}
+
 bool contains(std::string_view text, std::string_view part) {
   // Unlike find(), this takes linear time whatever the texts are.
   return part.empty() ||

@@ -10,6 +10,7 @@ std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::vector<std::string> split(std::string_view text, char separator);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
 
 constexpr bool is_digit(char c) {

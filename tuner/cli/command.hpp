@@ -37,6 +37,11 @@ struct OptionTable {
   void add_flag(std::string names, bool& target, std::string help) {
     add(std::move(names), target, "", std::move(help));
   }
+  void add_jobs(std::uint64_t& target) {
+    Option& jobs = add("-j,--jobs", target, "N", "Compiler processes (default: one a core)");
+    jobs.least = 1;
+    jobs.most = 1024;
+  }
   void add_cache(std::string& target) {
     add("--cache", target, "DIR",
         "The cache (default: WARPTUNE_CACHE, else $XDG_CACHE_HOME/warptune)");

@@ -7,6 +7,7 @@ std::unique_ptr<Command> make_cache_check_command();
 std::unique_ptr<Command> make_cache_list_command();
 std::unique_ptr<Command> make_cache_merge_command();
 std::unique_ptr<Command> make_cache_prune_command();
+std::unique_ptr<Command> make_compile_command();
 std::unique_ptr<Command> make_devices_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_export_command();
@@ -23,13 +24,14 @@ const std::vector<CommandEntry>& command_table() {
       {"devices", "List the devices, with their identity in the cache", make_devices_command},
       {"init", "Write a starting space for a kernel", make_init_command},
       {"space", "Validate a space and count it", make_space_command},
+      {"compile", "Compile candidates into the cache, without a GPU", make_compile_command},
       {"tune", "Tune spaces and store the winners", make_tune_command},
       {"query", "Show what the launcher would choose, and why", make_query_command},
       {"replay", "Run a strategy on recorded results", make_replay_command},
       {"diff", "Compare the tunings of two or more devices", make_diff_command},
       {"report", "Write one device's results as a page", make_report_command},
       {"import", "Put another tuner's results in the cache", make_import_command},
-      {"export", "Write results for another tuner, or winners as a C++ header",
+      {"export", "Write results for another tuner, or winners as a header or as build options",
        make_export_command},
       {"cache", "Look after a cache", nullptr},
       {"cache list", "List the winners and the imported results", make_cache_list_command},

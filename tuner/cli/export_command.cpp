@@ -4,6 +4,7 @@
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/result_options.hpp"
+#include "tuner/formats/build_flags.hpp"
 #include "tuner/formats/gzip.hpp"
 #include "tuner/formats/kernel_tuner.hpp"
 #include "tuner/formats/t4.hpp"
@@ -20,9 +21,9 @@ std::string format_for(const fs::path& output) {
   if (extension == ".wisdom") return "wisdom";
   if (extension == ".json" && name.stem().extension() == ".t4") return "t4";
   if (extension == ".json" || extension.empty() || is_folder(output)) return "kernel-tuner";
-  throw InputError(
-      fmt::format("the name {} tells no format. Give --format: kernel-tuner, t4, wisdom or header.",
-                  output.string()));
+  throw InputError(fmt::format(
+      "the name {} tells no format. Give --format: kernel-tuner, t4, wisdom, header or flags.",
+      output.string()));
 }
 
 // For the formats that keep winners alone, and that an application then acts on.
@@ -42,10 +43,8 @@ void warn_of_doubtful_winners(const std::vector<ResultSet>& sets) {
   }
 }
 
-std::string text_in(const std::string& format, std::span<const ResultSet> sets) {
-  if (format == "header") return write_winners_header(sets);
-  if (format == "wisdom") return write_wisdom(sets);
-  if (sets.size() == 1) return format == "t4" ? write_t4(sets[0]) : write_kernel_tuner(sets[0]);
+const ResultSet& only_one_of(std::span<const ResultSet> sets) {
+  if (sets.size() == 1) return sets[0];
   std::vector<std::string> held;
   for (const ResultSet& set : sets)
     held.push_back(fmt::format("{} on {}", set.describe(), set.device_name));
@@ -55,12 +54,25 @@ std::string text_in(const std::string& format, std::span<const ResultSet> sets) 
       sets.size(), join(held, "; ")));
 }
 
+std::string text_in(const std::string& format, std::span<const ResultSet> sets,
+                    const std::shared_ptr<const Space>& space) {
+  if (format == "header") return write_winners_header(sets);
+  if (format == "wisdom") return write_wisdom(sets);
+  if (format == "t4") return write_t4(only_one_of(sets));
+  if (format != "flags") return write_kernel_tuner(only_one_of(sets));
+  const WinnerBuild build = build_of_winner(only_one_of(sets), space);
+  for (const std::string& note : notes_on(build)) fmt::print(stderr, "note: {}\n", note);
+  return write_flags(build);
+}
+
 std::string file_name_in(const std::string& format, const ResultSet& set) {
   if (format == "header") return "winners.hpp";
   if (format == "wisdom") return wisdom_file_name(set);
   const std::string device = set.subject ? set.subject->device.identity() : slug(set.device_name);
-  return fmt::format("{}-{}{}.json", slug(set.title() + " " + set.problem().describe()), device,
-                     format == "t4" ? ".t4" : "");
+  return fmt::format("{}-{}{}", slug(set.title() + " " + set.problem().describe()), device,
+                     format == "flags" ? ".flags"
+                     : format == "t4"  ? ".t4.json"
+                                       : ".json");
 }
 
 class ExportCommand final : public Command {
@@ -72,18 +84,23 @@ class ExportCommand final : public Command {
     options
         .add("--format", format_, "FORMAT",
              "What to write (default: by the output's name, else kernel-tuner)")
-        .choices = {"kernel-tuner", "t4", "wisdom", "header"};
+        .choices = {"kernel-tuner", "t4", "wisdom", "header", "flags"};
     options.add("-o,--output", output_, "PATH",
                 "A file, gzipped if it ends in .gz, or a folder/ (default: standard output)");
   }
 
   int run() override {
     const std::string format = format_.empty() ? format_for(output_) : format_;
-    std::vector<ResultSet> sets = read_sets();
+    const ResultFilter filter = results_.filter();
+    std::vector<ResultSet> sets = read_sets(filter);
     if (format == "header" || format == "wisdom") warn_of_doubtful_winners(sets);
     if (output_.empty() || output_ == "-") {
-      const std::string text = text_in(format, sets);
-      if (json && (format == "header" || format == "wisdom")) {
+      const std::string text = text_in(format, sets, filter.space);
+      if (json && format == "flags") {
+        Json described{{"format", format}, {"text", text}};
+        described.update(build_of_winner(sets[0], filter.space));
+        print_json(described);
+      } else if (json && (format == "header" || format == "wisdom")) {
         print_json({{"format", format}, {"text", text}});
       } else {
         fmt::print("{}", text);
@@ -99,7 +116,7 @@ class ExportCommand final : public Command {
     std::map<fs::path, std::string> texts;
     for (const auto& [file, members] : files) {
       refuse_to_replace_source(file);
-      texts[file] = text_in(format, members);
+      texts[file] = text_in(format, members, filter.space);
     }
     Json written = Json::array();
     for (const auto& [file, text] : texts) {
@@ -112,9 +129,9 @@ class ExportCommand final : public Command {
   }
 
  private:
-  std::vector<ResultSet> read_sets() {
+  std::vector<ResultSet> read_sets(const ResultFilter& filter) {
     std::vector<ResultSet> sets;
-    for (ResultSource& source : results_.read(results_.filter())) {
+    for (ResultSource& source : results_.read(filter)) {
       for (DeviceResults& device : source.devices) {
         for (ResultSet& set : device.sets) {
           origins_.emplace_back(set.origin);

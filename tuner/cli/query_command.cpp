@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cache/select.hpp"
-#include "core/device/compiler.hpp"
+#include "core/program/compiler_identity.hpp"
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
 
@@ -35,7 +35,7 @@ class QueryCommand final : public Command {
     require_backend(*space, instance.device());
 
     Fingerprint conditions = stated_conditions(*space, instance.device());
-    if (const auto compiler = remembered ? std::nullopt : installed_compiler(instance.device())) {
+    if (const auto compiler = remembered ? std::nullopt : installed_compiler(instance)) {
       conditions["compiler"] = *compiler;
     }
     Selector selector(*space, policy, conditions);

@@ -45,9 +45,7 @@ class TuneCommand final : public Command {
     options.add("--problem", problem_, "NAME=VALUE",
                 "Tune this value in place of the listed ones; may be repeated");
     search_.declare(options);
-    Option& jobs = options.add("-j,--jobs", jobs_, "N", "Compiler processes (default: one a core)");
-    jobs.least = 1;
-    jobs.most = 1024;
+    options.add_jobs(jobs_);
     options.add("--l2", l2_, "STATE", "The cache's state at each launch (default: the space's)")
         .choices = {"warm", "cold"};
     options.add_flag("--retune", retune_, "Measure again what earlier runs measured");
@@ -101,6 +99,7 @@ class TuneCommand final : public Command {
     options.seed = search_.seed;
     options.warm_starts = warm_starts_;
     options.retune = retune_;
+    options.workers.reuses_failures = !retune_;
     options.workers.jobs = static_cast<unsigned>(jobs_);
     team_options_.apply(options, !search_.strategy.empty());
     return options;

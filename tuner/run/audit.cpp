@@ -7,8 +7,8 @@
 
 #include "cache/entry.hpp"
 #include "cache/standings.hpp"
-#include "core/device/compiler.hpp"
 #include "core/device/discovery.hpp"
+#include "core/program/compiler_identity.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/text.hpp"
 #include "tuner/measure/captured_arguments.hpp"
@@ -122,7 +122,7 @@ class Auditor {
         captured != subject.conditions.end() ? Fingerprint{*captured} : preflight(instance);
     conditions.merge(stated_conditions(*space, instance.device()));
     // Another machine's compiler cannot be known from here.
-    const auto compiler = present != nullptr ? installed_compiler(*present) : std::nullopt;
+    const auto compiler = present != nullptr ? installed_compiler(instance) : std::nullopt;
     const auto stored = subject.conditions.find("compiler");
     if (stored != subject.conditions.end())
       conditions["compiler"] = compiler.value_or(stored->second);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/program/compiler_identity.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/hash.hpp"
@@ -127,7 +128,7 @@ class TuningRun {
     for (const Result* result : ledger_.contenders()) {
       if (ledger_.reusable(result->config) != nullptr) live_.remember(*result);
     }
-    plan.compilers = live_.compilers();
+    plan.compilers = live_.compiled_at_once();
     const auto strategy = within_shard(choose_strategy(), options_.shard, instance_);
     search(instance_, *strategy, evaluator, ledger_, plan, outcome_.tally);
   }
@@ -145,7 +146,7 @@ class TuningRun {
 
   std::unique_ptr<Strategy> choose_strategy() {
     StrategyInputs inputs{std::make_shared<const Domain>(instance_), options_.seed,
-                          options_.budget.is_set(), live_.compilers()};
+                          options_.budget.is_set(), live_.compiled_at_once()};
     if (!takes_warm_start(options_.strategy)) {
       if (!options_.warm_starts.empty()) warn(describe_ignored_warm_start(options_.strategy));
     } else if (options_.guests.empty()) {
@@ -323,7 +324,7 @@ TuningJob::TuningJob(Instance to_tune)
       why && objective_needs_power(instance.space()))
     throw Error(*why);
   conditions.merge(stated_conditions(instance.space(), instance.device()));
-  conditions["compiler"] = make_compiler(instance.device())->identity();
+  conditions["compiler"] = compiler_identity(instance);
 }
 
 TuningOutcome tune(const TuningJob& job, const CacheLayout& cache, const TuningOptions& options,

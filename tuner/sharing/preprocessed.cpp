@@ -22,15 +22,6 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-std::string without_continuations(std::string_view text) {
-  std::string joined;
-  for (std::size_t at = 0; (at = text.find("\\\n")) != std::string_view::npos;) {
-    joined += text.substr(0, at);
-    text.remove_prefix(at + 2);
-  }
-  return joined += text;
-}
-
 class Preprocessor {
  public:
   Preprocessor(const CompileRequest& request, const MacroFacts& facts)
@@ -96,7 +87,7 @@ class Preprocessor {
     constexpr std::size_t most_bytes = std::size_t{8} << 20;
     bytes_read_ += file.size();
     if (bytes_read_ > most_bytes || depth > 64) return false;
-    const std::string_view text = texts_.emplace_back(without_continuations(file));
+    const std::string_view text = texts_.emplace_back(replace_all(file, "\\\n", ""));
     const std::string_view code = texts_.emplace_back(blank_out_prose(std::string(text)));
     if (contains(code, "R\"") || contains(code, "%:") || contains(text, "pop_macro")) return false;
     for (std::size_t begin = 0; begin < text.size();) {

@@ -29,4 +29,13 @@ void BinaryStore::put(const std::string& request_digest, std::string_view packed
   replace_file(folder_ / (slug(request_digest) + ".bin"), packed, Durability::disposable);
 }
 
+std::optional<std::string> BinaryStore::find_failure(const std::string& request_digest) const {
+  auto log = read_file_if_present(folder_ / (slug(request_digest) + ".log"));
+  return log && !log->empty() ? log : std::nullopt;
+}
+
+void BinaryStore::put_failure(const std::string& request_digest, std::string_view log) const {
+  replace_file(folder_ / (slug(request_digest) + ".log"), log, Durability::disposable);
+}
+
 }  // namespace warptune

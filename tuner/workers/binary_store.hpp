@@ -16,6 +16,10 @@ class BinaryStore {
   [[nodiscard]] std::optional<std::string> find(const std::string& request_digest) const;
   void put(const std::string& request_digest, std::string_view packed) const;
 
+  /// The log of a request that `warptune compile` found not to compile.
+  [[nodiscard]] std::optional<std::string> find_failure(const std::string& request_digest) const;
+  void put_failure(const std::string& request_digest, std::string_view log) const;
+
  private:
   std::filesystem::path folder_;
 };

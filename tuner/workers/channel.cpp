@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <sys/socket.h>
+#include <warptune/error.hpp>
 
 #include <cerrno>
 #include <cstring>
@@ -39,6 +40,12 @@ bool Channel::receive(Json& message) {
   // On a CPU device a wild kernel can write over its worker's memory, and so over a message.
   message = Json::from_cbor(body, true, false);
   return message.is_object();
+}
+
+Binary binary_in(const Json& packed) {
+  auto binary = unpack_binary(packed.get_ref<const std::string&>());
+  if (!binary) throw Error("a binary was damaged on its way to the worker");
+  return std::move(*binary);
 }
 
 }  // namespace warptune

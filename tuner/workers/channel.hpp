@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/device/binary.hpp"
 #include "core/support/files.hpp"
 #include "core/support/json.hpp"
 
@@ -21,6 +22,9 @@ class Channel {
 
   FileDescriptor socket_;
 };
+
+/// From the packed binary in a message. Throws Error where it is damaged.
+Binary binary_in(const Json& packed);
 
 /// Where a worker finds its end of the channel.
 constexpr int worker_channel_descriptor = 3;

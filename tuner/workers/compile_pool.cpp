@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
+#include <sched.h>
 #include <warptune/error.hpp>
 
 #include <algorithm>
@@ -26,14 +27,25 @@ std::string name_of_front_end(const std::string& source) {
 
 }  // namespace
 
-CompilePool::CompilePool(fs::path program, const Instance& instance, const BinaryStore& store,
-                         std::size_t jobs)
-    : program_(std::move(program)),
+std::size_t usual_compile_workers(const DeviceInfo& device, std::size_t sharers) {
+  // A batch system may allow fewer cores than the machine has.
+  cpu_set_t allowed;
+  const std::size_t all =
+      ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  const std::size_t cores = std::max<std::size_t>(1, all / sharers);
+  // Each OpenCL compiler holds a context, which takes hundreds of megabytes of a GPU's memory.
+  const bool holds_gpu_context = device.backend == Backend::opencl && !device.is_cpu;
+  return holds_gpu_context ? std::min<std::size_t>(cores, 4) : cores;
+}
+
+CompilePool::CompilePool(const Instance& instance, const BinaryStore& store,
+                         CompilePoolOptions options)
+    : options_(std::move(options)),
       device_(instance.device()),
       store_(store),
       limit_seconds_(instance.space().limits.compile_seconds),
       macro_facts_(macro_facts(instance)),
-      slots_(jobs),
+      slots_(options_.workers),
       expects_front_ends_(device_.backend == Backend::cuda) {}
 
 std::string CompilePool::request(CompileJob job) {
@@ -43,11 +55,16 @@ std::string CompilePool::request(CompileJob job) {
     outcomes_[digest] = {};
     return digest;
   }
+  if (auto log = options_.reuses_failures ? store_.find_failure(digest) : std::nullopt) {
+    outcomes_[digest] = {Status::compile_error, std::move(*log)};
+    return digest;
+  }
   std::string source = preprocessed_digest(job.request, macro_facts_);
   const auto [leader, leads] = leaders_.try_emplace({source, job.request.max_registers}, digest);
   unfinished_.insert(digest);
   if (leads) {
-    waiting_.push_back({std::move(job), digest, std::move(source)});
+    std::string family = BatchPlanner::family_of(job.request, job.kernel);
+    waiting_.push_back({std::move(job), digest, std::move(source), std::move(family)});
   } else if (outcomes_.contains(leader->second)) {
     pass_on(leader->second, digest);
   } else {
@@ -80,7 +97,8 @@ std::string CompilePool::binary(const std::string& digest) const {
 bool CompilePool::awaits_front_end(const Task& task) const {
   return expects_front_ends_ && task.cap_varies &&
          std::ranges::any_of(slots_, [&](const Slot& slot) {
-           return slot.task && slot.task->source == task.source && !slot.was_given_front_end;
+           return slot.size == 1 && slot.tasks.at(0).source == task.source &&
+                  !slot.was_given_front_end;
          });
 }
 
@@ -101,16 +119,49 @@ std::optional<CompilePool::Task> CompilePool::take_next(Order order) {
   return task;
 }
 
-void CompilePool::start(Slot& slot, Task task) {
+std::vector<CompilePool::Task> CompilePool::take_batch(Task first) {
+  const std::string family = first.family;
+  std::vector<Task> tasks;
+  tasks.push_back(std::move(first));
+  if (family.empty()) return tasks;
+  std::size_t unfinished = 1 + std::ranges::count(waiting_, family, &Task::family);
+  for (const Slot& slot : slots_) unfinished += slot.family == family ? slot.tasks.size() : 0;
+  const std::size_t size = batches_.batch_size(family, unfinished, slots_.size());
+  for (auto task = waiting_.begin(); task != waiting_.end() && tasks.size() < size;) {
+    if (task->family != family) {
+      ++task;
+      continue;
+    }
+    tasks.push_back(std::move(*task));
+    task = waiting_.erase(task);
+  }
+  return tasks;
+}
+
+void CompilePool::start(Slot& slot, std::vector<Task> tasks) {
   if (!slot.worker) {
-    slot.worker = std::make_unique<WorkerProcess>(program_, "compile");
+    slot.worker = std::make_unique<WorkerProcess>(options_.program, "compile");
     slot.worker->send({{"device", device_}, {"index", device_.index}});
   }
-  Json job{{"request", task.request}, {"shares_front_end", task.cap_varies}};
+  const Task& first = tasks[0];
+  Json job{{"requests", Json::array()}, {"shares_front_end", first.cap_varies}};
   const auto front_end =
-      task.cap_varies ? store_.find(name_of_front_end(task.source)) : std::nullopt;
+      first.cap_varies ? store_.find(name_of_front_end(first.source)) : std::nullopt;
   if (front_end) job["front_end"] = *front_end;
-  slot.task = std::move(task);
+  if (first.request.compiler == CudaCompiler::nvcc) {
+    if (!temporary_folder_) temporary_folder_.emplace();
+    job["temporary_folder"] = temporary_folder_->path().string();
+  }
+  if (tasks.size() > 1) {
+    job["control"] = batches_.control_of(first.family).request;
+    job["control_binary"] = binary(batches_.control_of(first.family).digest);
+  }
+  slot.size = tasks.size();
+  slot.family = first.family;
+  for (Task& task : tasks) {
+    job["requests"].push_back(task.request);
+    slot.tasks.emplace(slot.tasks.size(), std::move(task));
+  }
   slot.started = false;
   slot.was_given_front_end = front_end.has_value();
   slot.worker->set_limit(std::nullopt);
@@ -119,10 +170,10 @@ void CompilePool::start(Slot& slot, Task task) {
 
 void CompilePool::dispatch(Order order) {
   for (Slot& slot : slots_) {
-    if (slot.task) continue;
+    if (slot.size > 0) continue;
     auto task = take_next(order);
     if (!task) return;
-    start(slot, std::move(*task));
+    start(slot, take_batch(std::move(*task)));
   }
 }
 
@@ -132,19 +183,18 @@ void CompilePool::collect() {
 
 void CompilePool::collect_from(Slot& slot) {
   using Event = WorkerProcess::Event;
-  for (Json message; slot.task;) {
+  for (Json message; slot.size > 0;) {
     const Event event = slot.worker->poll(message);
     if (event == Event::none) return;
     if (event == Event::overdue) {
-      slot.worker.reset();
-      finish(slot, {Status::timeout,
-                    fmt::format("compiling outlasted compile_seconds ({})", limit_seconds_),
-                    limit_seconds_ * 1e3, true});
+      note_timeout(slot);
     } else if (event == Event::died) {
       note_death(slot);
     } else if (message.contains("started")) {
       slot.started = true;
-      if (slot.task->config) slot.worker->set_limit(limit_seconds_);
+      if (slot.size > 1 || slot.tasks.at(0).config) slot.worker->set_limit(limit_seconds_);
+    } else if (message.contains("outcome")) {
+      end_batch(slot, message.at("outcome"));
     } else {
       note_reply(slot, message);
     }
@@ -152,7 +202,8 @@ void CompilePool::collect_from(Slot& slot) {
 }
 
 void CompilePool::note_reply(Slot& slot, const Json& reply) {
-  const Task& task = *slot.task;
+  const std::size_t index = reply.at("index");
+  const Task& task = slot.tasks.at(index);
   const double milliseconds = reply.at("milliseconds");
   if (reply.contains("front_end"))
     store_.put(name_of_front_end(task.source), reply.at("front_end").get_ref<const std::string&>());
@@ -161,36 +212,64 @@ void CompilePool::note_reply(Slot& slot, const Json& reply) {
     throw_if_disk_is_full(log);
     // PoCL gives no diagnostic where it cannot write its cache.
     const bool unexplained = !contains(lowercase(log), "error") && !contains(log, "fatal");
-    return finish(slot, {Status::compile_error, log, milliseconds, true, unexplained});
+    return finish(
+        slot, index,
+        {Status::compile_error, log, milliseconds, true, unexplained || reply.at("killed")});
   }
   if (!slot.was_given_front_end) {
     if (task.cap_varies && !reply.contains("front_end")) expects_front_ends_ = false;
     if (task.config) costs_.note(*task.config, milliseconds);
   }
   store_.put(task.digest, reply.at("binary").get_ref<const std::string&>());
-  finish(slot, {Status::ok, {}, milliseconds, true});
+  if (slot.size == 1) batches_.note_single(task.family, {task.request, task.digest});
+  finish(slot, index, {Status::ok, {}, milliseconds, true});
+}
+
+void CompilePool::note_timeout(Slot& slot) {
+  slot.worker.reset();
+  if (slot.size > 1) {
+    // Either the batch was too long, or one request never ends and must not hold up another batch.
+    batches_.note_batch(slot.family, slot.size, BatchOutcome::too_large);
+    return end_batch(slot, BatchOutcome::done);
+  }
+  finish(slot, 0,
+         {Status::timeout, fmt::format("compiling outlasted compile_seconds ({})", limit_seconds_),
+          limit_seconds_ * 1e3, true});
 }
 
 void CompilePool::note_death(Slot& slot) {
   const std::string cause = slot.worker->cause_of_death();
   const bool killed = slot.worker->was_killed();
   slot.worker.reset();
-  if (killed && retried_.insert(slot.task->digest).second) {
-    waiting_.push_back(*std::exchange(slot.task, std::nullopt));
+  if (slot.size > 1) return end_batch(slot, BatchOutcome::too_large);
+  if (killed && retried_.insert(slot.tasks.at(0).digest).second) {
+    waiting_.push_back(std::move(slot.tasks.extract(0).mapped()));
+    slot.size = 0;
     return;
   }
   if (!slot.started) throw Error("a compiler process died before its job: " + cause);
   const char* advice = killed ? ". If memory ran out, lower --jobs" : "";
-  finish(slot, {Status::compile_error, "error: the compiler crashed: " + cause + advice, 0, true,
-                killed});
+  finish(
+      slot, 0,
+      {Status::compile_error, "error: the compiler crashed: " + cause + advice, 0, true, killed});
 }
 
-void CompilePool::finish(Slot& slot, CompileOutcome outcome) {
-  const std::string digest = std::exchange(slot.task, std::nullopt)->digest;
+void CompilePool::finish(Slot& slot, std::size_t index, CompileOutcome outcome) {
+  const std::string digest = slot.tasks.extract(index).mapped().digest;
+  if (slot.size == 1) slot.size = 0;
   unfinished_.erase(digest);
   outcomes_[digest] = std::move(outcome);
   for (const std::string& follower : followers_[digest]) pass_on(digest, follower);
   followers_.erase(digest);
+}
+
+// Only a request's own compilation may condemn it, so those without a result wait again.
+void CompilePool::end_batch(Slot& slot, BatchOutcome outcome) {
+  batches_.note_batch(slot.family, std::exchange(slot.size, 0), outcome);
+  for (auto& [index, task] : std::exchange(slot.tasks, {})) {
+    if (outcome != BatchOutcome::too_large) task.family.clear();
+    waiting_.push_front(std::move(task));
+  }
 }
 
 void CompilePool::stop() {
@@ -204,7 +283,7 @@ void CompilePool::stop() {
 std::vector<WorkerProcess*> CompilePool::busy_workers() const {
   std::vector<WorkerProcess*> workers;
   for (const Slot& slot : slots_) {
-    if (slot.task) workers.push_back(slot.worker.get());
+    if (slot.size > 0) workers.push_back(slot.worker.get());
   }
   return workers;
 }

@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "cache/result.hpp"
-#include "core/device/compiler.hpp"
+#include "core/support/subprocess.hpp"
 #include "tuner/sharing/preprocessed.hpp"
+#include "tuner/workers/batch_planner.hpp"
 #include "tuner/workers/binary_store.hpp"
 #include "tuner/workers/compile_costs.hpp"
+#include "tuner/workers/compile_job.hpp"
 #include "tuner/workers/worker_process.hpp"
 
 namespace warptune {
@@ -27,20 +29,24 @@ struct CompileOutcome {
   bool killed = false;
 };
 
-struct CompileJob {
-  CompileRequest request;
-  /// Unset for warptune's own kernel, to which the space's time limit does not apply.
-  std::optional<Settings> config{};
-  /// Whether other jobs may differ from it in the register cap alone.
-  bool cap_varies = false;
+struct CompilePoolOptions {
+  /// The warptune executable.
+  fs::path program = "/proc/self/exe";
+  std::size_t workers = 1;
+  /// Whether to take the store's word that a request does not compile.
+  bool reuses_failures = true;
 };
 
+/// As many compiler processes as suit the machine and the device, where `sharers` pools run at
+/// once.
+std::size_t usual_compile_workers(const DeviceInfo& device, std::size_t sharers = 1);
+
 /// Compiles in worker processes, so that a compiler that hangs or crashes can be replaced. Requests
-/// that are equal after preprocessing are compiled once, and register caps share a front end.
+/// that are equal after preprocessing are compiled once, register caps share a front end, and nvcc
+/// gets many requests in one call.
 class CompilePool {
  public:
-  CompilePool(fs::path program, const Instance& instance, const BinaryStore& store,
-              std::size_t jobs);
+  CompilePool(const Instance& instance, const BinaryStore& store, CompilePoolOptions options);
 
   /// Returns the request's digest, by which to ask for the outcome.
   std::string request(CompileJob job);
@@ -57,6 +63,7 @@ class CompilePool {
   /// Drops the waiting requests and kills the workers.
   void stop();
 
+  [[nodiscard]] bool is_idle() const { return unfinished_.empty(); }
   [[nodiscard]] std::vector<WorkerProcess*> busy_workers() const;
 
  private:
@@ -64,30 +71,40 @@ class CompilePool {
     std::string digest;
     /// The digest after preprocessing, without the cap.
     std::string source;
+    /// Empty for one that must be compiled alone.
+    std::string family;
   };
 
   struct Slot {
     std::unique_ptr<WorkerProcess> worker;
-    /// Unset while idle.
-    std::optional<Task> task;
+    /// Those without a result yet, by their place in the job.
+    std::map<std::size_t, Task> tasks;
+    /// How many the job began with. 0 while idle.
+    std::size_t size = 0;
+    std::string family;
     bool started = false;
     bool was_given_front_end = false;
   };
 
   [[nodiscard]] bool awaits_front_end(const Task& task) const;
   std::optional<Task> take_next(Order order);
-  void start(Slot& slot, Task task);
+  std::vector<Task> take_batch(Task first);
+  void start(Slot& slot, std::vector<Task> tasks);
   void collect_from(Slot& slot);
   void note_reply(Slot& slot, const Json& reply);
   void note_death(Slot& slot);
-  void finish(Slot& slot, CompileOutcome outcome);
+  void note_timeout(Slot& slot);
+  void finish(Slot& slot, std::size_t index, CompileOutcome outcome);
+  void end_batch(Slot& slot, BatchOutcome outcome);
   void pass_on(const std::string& from, const std::string& to);
 
-  fs::path program_;
+  CompilePoolOptions options_;
   DeviceInfo device_;
   const BinaryStore& store_;
   double limit_seconds_;
   MacroFacts macro_facts_;
+  /// For nvcc's files, which a worker that is killed cannot remove. It outlives the workers.
+  std::optional<TemporaryFolder> temporary_folder_;
   std::vector<Slot> slots_;
   std::deque<Task> waiting_;
   std::set<std::string> unfinished_;
@@ -99,6 +116,7 @@ class CompilePool {
   /// Until a compiler shows that it has none to share.
   bool expects_front_ends_;
   CompileCosts costs_;
+  BatchPlanner batches_;
 };
 
 }  // namespace warptune

@@ -1,11 +1,10 @@
 #include "tuner/workers/live_evaluator.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 
-#include "core/program/translate.hpp"
+#include "core/program/compiler_identity.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
 #include "tuner/measure/statistics.hpp"
@@ -15,16 +14,10 @@
 namespace warptune {
 namespace {
 
-std::size_t jobs_for(const WorkerOptions& options, const DeviceInfo& device) {
-  if (options.jobs > 0) return options.jobs;
-  // A batch system may allow fewer cores than the machine has.
-  cpu_set_t allowed;
-  const std::size_t all =
-      ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  const std::size_t cores = std::max<std::size_t>(1, all / options.sharers);
-  // Each OpenCL compiler holds a context, which takes hundreds of megabytes of a GPU's memory.
-  const bool holds_gpu_context = device.backend == Backend::opencl && !device.is_cpu;
-  return holds_gpu_context ? std::min<std::size_t>(cores, 4) : cores;
+// A call of nvcc costs little more for many candidates than for one, so many should be waiting.
+std::size_t candidates_in_flight(const Space& space, std::size_t compilers) {
+  const std::size_t usual = std::max<std::size_t>(8, 4 * compilers);
+  return may_use_nvcc(space) ? std::max(usual, std::min<std::size_t>(32 * compilers, 256)) : usual;
 }
 
 }  // namespace
@@ -32,19 +25,22 @@ std::size_t jobs_for(const WorkerOptions& options, const DeviceInfo& device) {
 LiveEvaluator::LiveEvaluator(const Instance& instance, const BinaryStore& store,
                              const WorkerOptions& options)
     : instance_(instance),
-      compilers_(jobs_for(options, instance.device())),
-      capacity_(std::max<std::size_t>(8, 4 * compilers_)),
+      compilers_(options.jobs > 0 ? options.jobs
+                                  : usual_compile_workers(instance.device(), options.sharers)),
+      capacity_(candidates_in_flight(instance.space(), compilers_)),
       collect_waits_(options.collect_waits),
-      pool_(options.program, instance, store, compilers_),
+      pool_(instance, store, {options.program, compilers_, options.reuses_failures}),
       bench_(options.program, instance),
       reference_{default_config(instance), {}, {}} {}
 
-std::vector<std::string> LiveEvaluator::request_kernels(const Settings& config) {
+std::size_t LiveEvaluator::compiled_at_once() const {
+  constexpr std::size_t worthwhile_for_nvcc = 16;
+  return std::max(compilers_, may_use_nvcc(instance_.space()) ? worthwhile_for_nvcc : 1);
+}
+
+std::vector<std::string> LiveEvaluator::request_all(std::vector<CompileJob> jobs) {
   std::vector<std::string> digests;
-  for (const KernelSpec* kernel : instance_.kernels_of(config)) {
-    digests.push_back(pool_.request({translate(instance_, *kernel, config), config,
-                                     instance_.space().uses_parameter(kernel->max_registers)}));
-  }
+  for (CompileJob& job : jobs) digests.push_back(pool_.request(std::move(job)));
   return digests;
 }
 
@@ -61,19 +57,13 @@ std::vector<std::string> LiveEvaluator::binaries_of(const Candidate& candidate) 
 }
 
 void LiveEvaluator::request_prerequisites() {
-  const Space& space = instance_.space();
-  if (space.reference_kernel) {
-    reference_.digests = {pool_.request(
-        {translate(instance_, *space.reference_kernel, reference_.config), Settings()})};
-  } else if (runs_reference(space)) {
-    reference_.digests = request_kernels(reference_.config);
-  }
+  reference_.digests = request_all(reference_compile_jobs(instance_));
   support_digest_ = pool_.request({support_kernel_request(instance_.device().backend)});
 }
 
 void LiveEvaluator::enqueue(const Settings& config, std::optional<double> typical_ms) {
   if (support_digest_.empty()) request_prerequisites();
-  queue_.push_back({config, request_kernels(config), typical_ms});
+  queue_.push_back({config, request_all(compile_jobs(instance_, config)), typical_ms});
 }
 
 void LiveEvaluator::submit(const Settings& config) {

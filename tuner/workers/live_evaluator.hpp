@@ -28,6 +28,8 @@ struct WorkerOptions {
   std::size_t sharers = 1;
   /// False for a caller that has others to attend to: collect() then returns at once.
   bool collect_waits = true;
+  /// As in CompilePoolOptions.
+  bool reuses_failures = true;
 };
 
 /// Compiles on all cores ahead of the device, and times one candidate at a time. For a CPU device
@@ -46,7 +48,8 @@ class LiveEvaluator final : public Evaluator {
   /// Lets later candidates that do the same work take this result, which may be an earlier run's.
   void remember(const Result& result);
 
-  [[nodiscard]] std::size_t compilers() const { return compilers_; }
+  /// How many candidates it takes to keep the compilers busy.
+  [[nodiscard]] std::size_t compiled_at_once() const;
   [[nodiscard]] std::size_t compiled() const override { return compiled_.size(); }
 
  private:
@@ -63,7 +66,7 @@ class LiveEvaluator final : public Evaluator {
 
   std::optional<Result> advance(std::optional<double> best_cost, bool may_wait);
   void enqueue(const Settings& config, std::optional<double> typical_ms);
-  std::vector<std::string> request_kernels(const Settings& config);
+  std::vector<std::string> request_all(std::vector<CompileJob> jobs);
   void request_prerequisites();
   [[nodiscard]] bool is_compiled(const Candidate& candidate) const;
   [[nodiscard]] std::vector<std::string> binaries_of(const Candidate& candidate) const;

@@ -6,10 +6,9 @@
 
 #include <csignal>
 
-#include "core/support/clock.hpp"
 #include "tuner/measure/bench.hpp"
 #include "tuner/measure/captured_arguments.hpp"
-#include "tuner/workers/channel.hpp"
+#include "tuner/workers/compile_worker.hpp"
 
 namespace warptune {
 namespace {
@@ -18,33 +17,6 @@ DeviceInfo device_in(const Json& opening) {
   DeviceInfo device = opening.at("device");
   device.index = opening.at("index");
   return device;
-}
-
-Binary unpack(const Json& packed) {
-  auto binary = unpack_binary(packed.get_ref<const std::string&>());
-  if (!binary) throw Error("a binary was damaged on its way to the worker");
-  return std::move(*binary);
-}
-
-void serve_compiles(Channel& channel, const Json& opening) {
-  // Compiling must not delay the process that feeds the device. It does no harm if this fails.
-  constexpr int background = 10;
-  ::setpriority(PRIO_PROCESS, 0, background);
-  const auto compiler = make_compiler(device_in(opening), CompilerHost::worker);
-  compiler->warm_up();
-  for (Json job; channel.receive(job);) {
-    channel.send({{"started", true}});
-    const Stopwatch watch;
-    std::optional<Binary> front_end;
-    if (job.contains("front_end")) front_end = unpack(job.at("front_end"));
-    const Compilation compiled = job.at("shares_front_end")
-                                     ? compiler->compile_sharing(job.at("request"), front_end)
-                                     : compiler->compile(job.at("request"));
-    Json reply{{"log", compiled.log}, {"milliseconds", watch.milliseconds()}};
-    if (compiled.binary) reply["binary"] = pack(*compiled.binary);
-    if (front_end && !job.contains("front_end")) reply["front_end"] = pack(*front_end);
-    channel.send(reply);
-  }
 }
 
 void serve_measurements(Channel& channel, const Json& opening) {
@@ -65,10 +37,10 @@ void serve_measurements(Channel& channel, const Json& opening) {
   for (Json job; channel.receive(job);) {
     const Settings config = job.at("config");
     std::vector<Binary> binaries;
-    for (const Json& packed : job.at("binaries")) binaries.push_back(unpack(packed));
+    for (const Json& packed : job.at("binaries")) binaries.push_back(binary_in(packed));
     Result result;
     if (!bench) {
-      bench.emplace(instance, *context, unpack(job.at("support")), announce);
+      bench.emplace(instance, *context, binary_in(job.at("support")), announce);
       result = bench->run_reference(config, binaries);
     } else if (job.contains("typical_ms")) {
       result = bench->retime(config, binaries, job.at("typical_ms"));
@@ -94,7 +66,8 @@ int run_worker(std::string_view role) {
   try {
     Json opening;
     if (!channel.receive(opening)) return 1;
-    (role == "compile" ? serve_compiles : serve_measurements)(channel, opening);
+    role == "compile" ? serve_compiles(channel, device_in(opening))
+                      : serve_measurements(channel, opening);
     return 0;
   } catch (const InputError& error) {
     channel.send({{"input_error", error.what()}});

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/space/space.hpp"
+
+namespace warptune {
+
+/// New text for a stretch of a source file. It has as many lines, so that messages keep theirs.
+struct Replacement {
+  std::string name;
+  NameSite site;
+  std::string text;
+};
+
+/// What `define: replace` changes for these bindings, in the order of the files and within each.
+std::vector<Replacement> replacements_for(const Space& space, const KernelSpec& kernel,
+                                          const Bindings& bindings);
+
+/// As C spells it: a boolean is 1 or 0.
+std::string spell_in_c(const Value& value);
+
+}  // namespace warptune

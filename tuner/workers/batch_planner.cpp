@@ -1,0 +1,34 @@
+#include "tuner/workers/batch_planner.hpp"
+
+#include <algorithm>
+
+#include "core/support/hash.hpp"
+
+namespace warptune {
+
+std::string BatchPlanner::family_of(const CompileRequest& request, const std::string& kernel) {
+  if (request.compiler != CudaCompiler::nvcc || kernel.empty()) return {};
+  Digester family;
+  family.add(kernel).add(std::to_string(request.max_registers));
+  for (const std::string& option : request.options) family.add(option);
+  return family.finish();
+}
+
+void BatchPlanner::note_single(const std::string& family, Control compiled) {
+  if (!family.empty()) families_.try_emplace(family, Family{std::move(compiled)});
+}
+
+void BatchPlanner::note_batch(const std::string& family, std::size_t size, BatchOutcome outcome) {
+  std::size_t& most = families_.at(family).most_requests;
+  if (outcome == BatchOutcome::refused) most = 1;
+  if (outcome == BatchOutcome::too_large) most = std::clamp<std::size_t>(size / 2, 1, most);
+}
+
+std::size_t BatchPlanner::batch_size(const std::string& family, std::size_t unfinished,
+                                     std::size_t workers) const {
+  const auto known = families_.find(family);
+  if (known == families_.end()) return 1;
+  return std::min(known->second.most_requests, (unfinished + workers - 1) / workers);
+}
+
+}  // namespace warptune
