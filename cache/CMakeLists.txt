@@ -1,4 +1,5 @@
 add_library(warptune_cache STATIC
+  argument_fingerprint.cpp
   entry.cpp
   fingerprint.cpp
   journal.cpp

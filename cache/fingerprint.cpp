@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cache/argument_fingerprint.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/hash.hpp"
 #include "core/support/text.hpp"
@@ -13,17 +14,6 @@ namespace {
 
 // Raise this when samples are taken in a way that gives other times.
 constexpr int timing_method_version = 1;
-
-std::string spell(const std::vector<Expression>& expressions) {
-  std::vector<std::string> texts;
-  texts.reserve(expressions.size());
-  for (const Expression& expression : expressions) texts.push_back(expression.canonical());
-  return "[" + join(texts, "; ") + "]";
-}
-
-std::string spell(const std::optional<Expression>& expression) {
-  return expression ? expression->canonical() : "unset";
-}
 
 void add_kernel(Fingerprint& parts, const KernelSpec& kernel, const std::string& prefix) {
   for (const SourceFile& file : kernel.sources->files()) {
@@ -66,61 +56,6 @@ std::string spell_names(const std::vector<Variable>& variables, Define usual) {
   return "[" + join(names, ", ") + "]";
 }
 
-std::string spell_signature(const std::vector<ArgumentSpec>& arguments) {
-  std::vector<std::string> types;
-  for (const ArgumentSpec& argument : arguments) {
-    std::string type = argument.type ? name_of(*argument.type) : "struct";
-    if (argument.buffer) type += argument.buffer->is_constant ? " constant " + argument.name : "*";
-    if (argument.buffer && argument.buffer->is_also_constant)
-      type += " and constant " + argument.name;
-    types.push_back(type);
-  }
-  return "(" + join(types, ", ") + ")";
-}
-
-std::string spell(const Fill& fill) {
-  if (const auto* random = std::get_if<RandomFill>(&fill)) {
-    return fmt::format("random {} to {}", spell(random->low), spell(random->high));
-  }
-  if (const auto* computed = std::get_if<ComputedFill>(&fill)) return computed->element.canonical();
-  if (std::holds_alternative<NormalFill>(fill)) return "normal";
-  return std::holds_alternative<DataFile>(fill) ? "a file" : "the poison";
-}
-
-std::string digest_arguments(const std::vector<ArgumentSpec>& arguments) {
-  Digester digester;
-  for (const ArgumentSpec& argument : arguments) {
-    for (const Field& field : argument.fields) {
-      digester.add(name_of(field.type)).add(spell(field.values));
-    }
-    if (const auto& buffer = argument.buffer) {
-      digester.add(buffer->size.canonical()).add(buffer->is_output ? "out" : "in");
-      digester.add(spell(buffer->fill));
-    }
-  }
-  return digester.finish();
-}
-
-std::string digest_verification(const Space& space) {
-  Digester digester;
-  digester.add(std::to_string(static_cast<int>(space.reference)));
-  for (const ArgumentSpec& argument : space.arguments) {
-    if (!argument.buffer || !argument.buffer->tolerance) {
-      digester.add("");
-      continue;
-    }
-    const auto [rtol, atol, mismatch_fraction, rms_tol] = *argument.buffer->tolerance;
-    digester.add(Value(Value::List{rtol, atol, mismatch_fraction}).str());
-    if (rms_tol != 0) digester.add("rms " + Value(rms_tol).str());
-    if (const auto& values = argument.buffer->expected_values)
-      digester.add("values " + spell(*values));
-    if (const auto& view = argument.buffer->compared) {
-      digester.add(spell(view->shape)).add(spell(view->strides)).add(view->offset.canonical());
-    }
-  }
-  return digester.finish();
-}
-
 }  // namespace
 
 std::string digest_of(const Fingerprint& fingerprint) {
@@ -137,13 +72,13 @@ Fingerprint kernel_fingerprint(const Space& space) {
   }
   parts["parameter names"] = spell_names(space.parameters, Define::when_mentioned);
   parts["problem names"] = spell_names(space.problem, Define::never);
-  parts["argument types"] = spell_signature(space.arguments);
+  parts["argument types"] = spell_signature(space);
   return parts;
 }
 
 Fingerprint stated_conditions(const Space& space, const DeviceInfo& device) {
   Fingerprint parts;
-  parts["arguments"] = digest_arguments(space.arguments);
+  parts["arguments"] = digest_arguments(space);
   parts["verification"] = digest_verification(space);
   if (space.reference_kernel) add_kernel(parts, *space.reference_kernel, "reference ");
   parts["driver"] = device.driver_version;

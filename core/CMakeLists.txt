@@ -15,6 +15,7 @@ add_library(warptune_core STATIC
   device/compile_options.cpp
   device/compiler.cpp
   device/context.cpp
+  device/descriptors.cpp
   device/device_info.cpp
   device/discovery.cpp
   device/launch_shape.cpp
@@ -40,8 +41,11 @@ add_library(warptune_core STATIC
   space/instance.cpp
   space/load.cpp
   space/metrics.cpp
+  space/occupancy.cpp
   space/read_arguments.cpp
+  space/read_buffer.cpp
   space/read_compile.cpp
+  space/read_descriptors.cpp
   space/read_kernel.cpp
   space/read_metrics.cpp
   space/read_variables.cpp
@@ -86,7 +90,9 @@ if(WARPTUNE_HAS_CUDA)
     cuda/precompiled_headers.cpp
     cuda/ptxas.cpp
     cuda/queue.cpp
-    cuda/standard_headers.cpp)
+    cuda/standard_headers.cpp
+    cuda/tensor_map.cpp
+    cuda/texture.cpp)
   target_include_directories(warptune_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 else()
   target_sources(warptune_core PRIVATE cuda/unavailable.cpp)

@@ -6,6 +6,7 @@ add_library(warptune_launcher STATIC
   arguments.cpp
   c_api.cpp
   c_values.cpp
+  capture.cpp
   catalog.cpp
   choice.cpp
   constants.cpp
@@ -20,7 +21,9 @@ add_library(warptune_launcher STATIC
   plan.cpp
   problem.cpp
   problem_log.cpp
-  stream.cpp)
+  stream.cpp
+  tensor_maps.cpp
+  variable_copies.cpp)
 add_library(warptune::launcher ALIAS warptune_launcher)
 warptune_configure(warptune_launcher)
 target_include_directories(warptune_launcher PUBLIC ${public_headers})

@@ -79,6 +79,8 @@ struct ChoiceState {
   Settings problem;
   /// Unset for a host loop.
   std::optional<LaunchShape> shape;
+  /// False where it follows the occupancy of a kernel that was not loaded.
+  bool knows_grid = true;
 };
 
 Value to_value(const Number& number);

@@ -9,6 +9,7 @@
 
 #include "core/opencl/opencl_backend.hpp"
 #include "core/space/argument_values.hpp"
+#include "core/space/occupancy.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -33,10 +34,9 @@ const void* as_usual(const detail::Argument& given, const Signature::Parameter& 
   if (parameter.takes_address) {
     const bool elements_fit = given.size == 0 || (given.size == parameter.element_size &&
                                                   given.floating == parameter.is_floating);
-    const bool fits = given.kind == ArgumentKind::pointer && elements_fit &&
-                      given.capacity >= bytes &&
-                      (given.stated_type < 0 ||
-                       given.stated_type == static_cast<std::int8_t>(*parameter.spec->type));
+    const bool fits =
+        given.kind == ArgumentKind::pointer && elements_fit && given.capacity >= bytes &&
+        (given.stated_type < 0 || given.stated_type == static_cast<std::int8_t>(*parameter.type));
     return fits || given.may_be_address ? &number.bits : nullptr;
   }
   if (!parameter.takes_number || given.kind != ArgumentKind::number) return nullptr;
@@ -55,9 +55,12 @@ const void* as_usual(const detail::Argument& given, const Signature::Parameter& 
   return &converted;
 }
 
-[[gnu::noinline]] const void* by_value(const detail::Argument& given, const ArgumentSpec& spec,
-                                       std::size_t bytes, std::uint64_t& converted) {
+[[gnu::noinline]] const void* by_value(const detail::Argument& given,
+                                       const Signature::Parameter& parameter, std::size_t bytes,
+                                       std::uint64_t& converted) {
+  const ArgumentSpec& spec = *parameter.spec;
   if (given.kind == ArgumentKind::bytes && given.size == bytes) return given.data;
+  if (spec.as<TextureSpec>() != nullptr) refuse(spec, "takes a cudaTextureObject_t");
   if (!spec.type) refuse(spec, fmt::format("takes a struct of {} bytes", bytes));
   if (given.kind != ArgumentKind::number)
     refuse(spec, "takes a number of type " + name_of(*spec.type));
@@ -83,17 +86,29 @@ std::size_t bytes_in_opencl_buffer(const detail::Argument& given, const Argument
 }  // namespace
 
 // C++20 has no 16-bit floats, so those travel as integers, and bytes may stand for anything.
-void check_elements(const detail::Argument& given, const ArgumentSpec& spec) {
-  const ScalarType type = *spec.type;
+void check_elements(const detail::Argument& given, const ArgumentSpec& spec, ScalarType type) {
+  if (spec.as<PointerTable>() != nullptr) {
+    const auto stated = static_cast<ScalarType>(given.stated_type);
+    if ((given.size <= 1 || (given.size == sizeof(MemoryHandle) && !given.floating)) &&
+        (given.stated_type < 0 || stated == ScalarType::uint64 || stated == ScalarType::int64))
+      return;
+    refuse(spec, "takes a table of pointers in device memory, and is given other numbers");
+  }
   if (const auto stated = static_cast<ScalarType>(given.stated_type);
       given.stated_type >= 0 && stated != type) {
     refuse(spec, fmt::format("holds {}, but is given {}", name_of(type), name_of(stated)));
   }
   if (given.size <= 1) return;
-  if (given.size == size_of(type) && (given.size == 2 || given.floating == is_floating(type)))
+  if (given.size == size_of(part_of(type)) &&
+      (given.size == 2 || given.floating == is_floating(type)))
     return;
   refuse(spec, fmt::format("holds {}, but the {} holds {}-bit {}", name_of(type), noun_for(given),
                            8 * given.size, given.floating ? "floats" : "integers"));
+}
+
+bool is_set_as_constant(const Space& space, const ArgumentSpec& spec) {
+  if (spec.is_parameter()) return false;
+  return spec.buffer ? !space.buffers[*spec.buffer].is_output : !is_set_by_space(space, spec);
 }
 
 Signature::Signature(const Space& space, const detail::DeviceState& device)
@@ -102,38 +117,75 @@ Signature::Signature(const Space& space, const detail::DeviceState& device)
     space.arguments.back().where.fail(fmt::format("a kernel can have {} arguments", most_arguments),
                                       "Gather scalars in a struct.");
   }
+  std::vector<Parameter> outputs;
   for (std::size_t i = 0; i < space.arguments.size(); ++i) {
     const ArgumentSpec& spec = space.arguments[i];
-    const bool is_passed = !spec.buffer || !spec.buffer->is_constant;
-    if (!is_passed && is_cuda_) continue;
-    Parameter parameter{
-        i, &spec, is_passed, spec.buffer && is_cuda_, !spec.buffer && spec.type, 0, false, 0, 0};
-    if (spec.type) {
-      parameter.element_size = size_of(*spec.type);
-      parameter.is_floating = is_floating(*spec.type);
-      parameter.lowest = static_cast<std::int64_t>(lowest_of(*spec.type));
-      parameter.highest = static_cast<std::uint64_t>(highest_of(*spec.type));
+    const bool is_passed =
+        spec.is_parameter() || (spec.buffer && space.buffers[*spec.buffer].is_output);
+    if (spec.is_parameter() || !is_cuda_) {
+      parameters_.push_back(describe(i, is_passed));
+      sizes_.push_back(spec.bytes);
+    } else if (is_passed) {
+      outputs.push_back(describe(i, is_passed));
     }
-    parameters_.push_back(parameter);
-    sizes_.push_back(spec.buffer ? sizeof(MemoryHandle) : argument_bytes(spec, {}));
     passed_ += is_passed ? 1 : 0;
   }
+  parameters_.insert(parameters_.end(), outputs.begin(), outputs.end());
+}
+
+Signature::Parameter Signature::describe(std::size_t index, bool is_passed) const {
+  const ArgumentSpec& spec = space_.arguments[index];
+  const auto* map = spec.as<TensorMapSpec>();
+  const bool is_table = spec.as<PointerTable>() != nullptr;
+  Parameter parameter{};
+  parameter.index = index;
+  parameter.position = passed_;
+  parameter.spec = &spec;
+  parameter.type = map != nullptr ? map->settings.type : spec.type;
+  if (is_table || spec.as<TextureSpec>() != nullptr) parameter.type = ScalarType::uint64;
+  parameter.is_passed = is_passed;
+  parameter.takes_memory = spec.buffer || is_table || map != nullptr;
+  parameter.takes_address = parameter.takes_memory && is_cuda_;
+  parameter.takes_number = !parameter.takes_memory && parameter.type;
+  if (parameter.type) {
+    const ScalarType part = part_of(*parameter.type);
+    parameter.element_size = size_of(part);
+    parameter.is_floating = is_floating(part);
+    parameter.lowest = static_cast<std::int64_t>(lowest_of(part));
+    parameter.highest = static_cast<std::uint64_t>(highest_of(part));
+  }
+  return parameter;
+}
+
+std::vector<std::size_t> Signature::argument_bytes(const Bindings& bindings) const {
+  std::vector<std::size_t> bytes;
+  for (const ArgumentSpec& spec : space_.arguments) {
+    if (spec.buffer || spec.as<TensorMapSpec>() != nullptr) {
+      // An empty problem loads no kernel, so a size that follows the occupancy stays unknown.
+      const BufferSpec& buffer = space_.buffers[spec.fields[0].buffer];
+      bytes.push_back(can_evaluate(buffer.size, bindings) ? buffer_bytes(buffer, bindings) : 0);
+    } else if (spec.as<PointerTable>() != nullptr) {
+      const std::size_t count = allocation_count(space_.buffers[spec.fields[0].buffer], bindings);
+      bytes.push_back(detail::bytes_of(count, sizeof(MemoryHandle)));
+    } else {
+      bytes.push_back(spec.bytes);
+    }
+  }
+  return bytes;
 }
 
 void Signature::marshal(std::span<const detail::Argument> given, std::span<const std::size_t> bytes,
                         Frame& frame) const {
   if (given.size() != passed_) refuse_count(given.size());
-  const detail::Argument* next = given.data();
   std::size_t i = 0;
   for (const Parameter& parameter : parameters_) {
     if (parameter.is_passed) {
-      const detail::Argument& argument = *next++;
+      const detail::Argument& argument = given[parameter.position];
       const std::size_t wanted = bytes[parameter.index];
       const void* value = as_usual(argument, parameter, wanted, frame.converted[i]);
       if (value == nullptr) {
-        value = parameter.spec->buffer
-                    ? memory(argument, parameter, wanted)
-                    : by_value(argument, *parameter.spec, wanted, frame.converted[i]);
+        value = parameter.takes_memory ? memory(argument, parameter, wanted)
+                                       : by_value(argument, parameter, wanted, frame.converted[i]);
       }
       frame.values[i] = value;
     }
@@ -156,10 +208,12 @@ const void* Signature::memory(const detail::Argument& given, const Parameter& pa
   } else if (!is_cuda_) {
     capacity = bytes_in_opencl_buffer(given, spec);
   } else if (given.kind != ArgumentKind::pointer) {
-    refuse(spec, "takes a Buffer or a device pointer");
+    if (spec.as<TensorMapSpec>() == nullptr) refuse(spec, "takes a Buffer or a device pointer");
+    if (given.kind == ArgumentKind::bytes && given.size == sizeof(TensorMap)) return given.data;
+    refuse(spec, "takes a Buffer, a device pointer or a CUtensorMap");
   }
   if (given.size != parameter.element_size || given.floating != parameter.is_floating) {
-    check_elements(given, spec);
+    check_elements(given, spec, *parameter.type);
   }
   if (capacity < bytes) {
     refuse(spec, fmt::format("needs {} bytes for this problem, but the {} has {}", bytes,
@@ -169,9 +223,9 @@ const void* Signature::memory(const detail::Argument& given, const Parameter& pa
 }
 
 void Signature::refuse_count(std::size_t given) const {
-  std::vector<std::string> names;
+  std::vector<std::string> names(passed_);
   for (const Parameter& parameter : parameters_) {
-    if (parameter.is_passed) names.push_back(parameter.spec->name);
+    if (parameter.is_passed) names[parameter.position] = parameter.spec->name;
   }
   throw InputError(fmt::format("'{}' takes {} arguments ({}), not {}", space_.name, passed_,
                                join(names, ", "), given));

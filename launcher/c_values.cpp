@@ -84,12 +84,12 @@ Problem to_problem(const warptune_dimension* dimensions, std::size_t count) {
 
 void describe_elements(const warptune_value& value, detail::Argument& argument) {
   if (value.type == nullptr) return;
-  const auto type = scalar_type_named(value.type);
+  const auto type = element_type_named(value.type);
   if (!type) {
     throw InputError(
         fmt::format("unknown type '{}'. {}", value.type, suggest(value.type, scalar_type_names())));
   }
-  argument.stated_type = static_cast<std::int8_t>(*type);
+  argument.stated_type = static_cast<std::int8_t>(type->scalar);
 }
 
 detail::Argument to_argument(const warptune_value& value) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/space/occupancy.hpp"
 #include "core/support/text.hpp"
 #include "launcher/access.hpp"
 
@@ -31,7 +32,10 @@ detail::ChoiceState::ChoiceState(const Instance& instance, const Selection& sele
       problem(instance.problem()) {
   static_assert(static_cast<int>(Match::forced) == static_cast<int>(Source::forced));
   const Space& space = instance.space();
-  if (!space.driver) shape = evaluate_launch(space.kernels[0].launch, instance.bind(config));
+  if (space.driver) return;
+  const Bindings bindings = instance.bind(config);
+  shape = evaluate_launch(space.kernels[0].launch, bindings);
+  knows_grid = can_evaluate(space.kernels[0].launch.grid, bindings);
 }
 
 const Value& detail::ChoiceState::value_of(std::string_view name) const {
@@ -69,6 +73,11 @@ std::string Choice::text(std::string_view parameter) const {
 }
 
 std::array<unsigned, 3> Choice::extent(bool of_grid) const {
+  if (of_grid && !state_->knows_grid) {
+    throw InputError(
+        "the grid follows the occupancy, which a Lookup cannot know. Ask a Kernel, or compute it "
+        "for your own build with cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  }
   const Dim3& axes = of_grid ? shape_of(*state_).grid : shape_of(*state_).block;
   return {static_cast<unsigned>(axes[0]), static_cast<unsigned>(axes[1]),
           static_cast<unsigned>(axes[2])};

@@ -10,7 +10,7 @@ namespace warptune {
 Constants::Constants(const Space& space, detail::DeviceState& device)
     : specs_(space.arguments), device_(device), tables_(specs_.size()) {
   for (std::size_t i = 0; i < specs_.size(); ++i) {
-    if (specs_[i].buffer && specs_[i].buffer->is_constant) indices_.push_back(i);
+    if (is_set_as_constant(space, specs_[i])) indices_.push_back(i);
   }
 }
 
@@ -26,15 +26,22 @@ void Constants::set(std::string_view name, const detail::Argument& buffer) {
   for (const std::size_t index : indices_) {
     names.push_back(specs_[index].name);
     if (names.back() != name) continue;
-    check_elements(buffer, specs_[index]);
+    const ArgumentSpec& spec = specs_[index];
+    if (spec.type) check_elements(buffer, spec, *spec.type);
     const std::shared_ptr<detail::MemoryState>& memory = detail::Access::state(buffer);
+    if (!spec.buffer && memory->bytes != spec.bytes) {
+      throw InputError(fmt::format("argument '{}' ({}) has {} bytes, but is given {}", name,
+                                   spec.where.describe(), spec.bytes, memory->bytes));
+    }
     for (DeviceKernel* kernel : kernels_) upload(*kernel, index, *memory);
     tables_[index].memory = memory;
     tables_[index].bytes = static_cast<std::int64_t>(memory->bytes);
     return;
   }
-  throw InputError(fmt::format("the space has no argument '{}' in constant memory. {}", name,
-                               suggest(name, names)));
+  throw InputError(
+      fmt::format("the space has no argument '{}' in constant memory, nor such an input in a "
+                  "__device__ variable. {}",
+                  name, suggest(name, names)));
 }
 
 void Constants::attach(DeviceKernel& kernel) {

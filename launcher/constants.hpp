@@ -12,8 +12,8 @@
 
 namespace warptune {
 
-/// The contents of a Kernel's constant memory, kept the same in every configuration that is loaded.
-/// All but check() needs the owner's lock.
+/// The contents of a Kernel's constant memory, and of the __device__ variables that it only reads,
+/// kept the same in every configuration that is loaded. All but check() needs the owner's lock.
 class Constants {
  public:
   Constants(const Space& space, detail::DeviceState& device);
@@ -46,7 +46,7 @@ class Constants {
 
   const std::vector<ArgumentSpec>& specs_;
   detail::DeviceState& device_;
-  /// Of the arguments in constant memory.
+  /// Of those arguments.
   std::vector<std::size_t> indices_;
   /// By argument.
   std::vector<Table> tables_;

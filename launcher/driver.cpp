@@ -22,7 +22,9 @@ const Item& find_item(const detail::ArgumentsState& state, std::string_view name
 }
 
 void check_number_type(const ArgumentSpec& spec, std::size_t size, bool floating) {
-  if (spec.type && size_of(*spec.type) == size && is_floating(*spec.type) == floating) return;
+  const auto type = spec.as<TextureSpec>() != nullptr ? ScalarType::uint64 : spec.type;
+  if (type && size_of(*type) == size && is_floating(*type) == floating && !is_complex(*type))
+    return;
   spec.where.fail(fmt::format("the driver takes '{}' as {}-bit {}", spec.name, 8 * size,
                               floating ? "floats" : "integers"),
                   "Check its type.");

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/space/occupancy.hpp"
+
 namespace warptune::detail {
 namespace {
 
@@ -11,14 +13,6 @@ std::shared_ptr<const Space> of_one_launch(std::shared_ptr<const Space> space) {
                        "Open it as a warptune::Plan.");
   }
   return space;
-}
-
-std::string read_memory(DeviceQueue& queue, MemoryHandle memory, std::size_t bytes) {
-  if (memory == 0) throw Error("a buffer is null");
-  std::string contents(bytes, '\0');
-  queue.read(contents.data(), {memory, 0}, bytes);
-  queue.synchronize();
-  return contents;
 }
 
 }  // namespace
@@ -70,14 +64,30 @@ void KernelState::run(const Prepared& prepared, Destination to,
   if (prepared.kernel == nullptr) return;
   for (const auto& [parameter, scalar] : prepared.tuned_scalars)
     frame.values[parameter] = scalar.bytes.data();
-  if (passes_constants_ || !prepared.mirrors.empty() || !prepared.tuned_members.empty() ||
+  if (prepared.tensor_maps.has_arguments())
+    return submit_with_tensor_maps(prepared, to, arguments, frame);
+  submit(prepared, to, frame);
+}
+
+// Not inlined, so that other launches do without its stack.
+[[gnu::noinline]] void KernelState::submit_with_tensor_maps(const Prepared& prepared,
+                                                            Destination to,
+                                                            std::span<const Argument> arguments,
+                                                            Frame& frame) {
+  TensorMaps::Storage storage;
+  prepared.tensor_maps.encode_arguments(arguments, frame, storage);
+  submit(prepared, to, frame);
+}
+
+inline void KernelState::submit(const Prepared& prepared, Destination to, Frame& frame) {
+  if (passes_constants_ || !prepared.copies.empty() || !prepared.tuned_members.empty() ||
       prepared.awaits_capture.load(std::memory_order_relaxed)) {
     return submit_under_lock(prepared, to, frame);
   }
   prepared.kernel->submit(to, prepared.shape, frame.values.data());
 }
 
-// The lock also keeps another thread's copy from coming between a mirror's and its launch.
+// The lock also keeps another thread's copy from coming between a variable's and its launch.
 void KernelState::submit_under_lock(const Prepared& prepared, Destination to, Frame& frame) {
   const std::lock_guard lock(mutex_);
   for (std::size_t i = 0; i < signature_.parameters().size(); ++i) {
@@ -90,13 +100,13 @@ void KernelState::submit_under_lock(const Prepared& prepared, Destination to, Fr
     std::string& copy = structs.emplace_back(static_cast<const char*>(frame.values[parameter]),
                                              signature_.parameter_sizes()[parameter]);
     for (const auto& [offset, bytes] : members) copy.replace(offset, bytes.size(), bytes);
+    prepared.tensor_maps.encode_members(parameter, copy);
     frame.values[parameter] = copy.data();
   }
   if (prepared.awaits_capture) capture(prepared, to, frame);
-  for (const auto& [parameter, variable] : prepared.mirrors) {
-    variable->assign(to, *static_cast<const MemoryHandle*>(frame.values[parameter]));
-  }
+  prepared.copies.queue_before(to, frame);
   prepared.kernel->submit(to, prepared.shape, frame.values.data());
+  prepared.copies.queue_after(to, frame);
 }
 
 std::shared_ptr<const KernelState::Prepared> KernelState::prepared_for(const Problem& problem,
@@ -106,7 +116,10 @@ std::shared_ptr<const KernelState::Prepared> KernelState::prepared_for(const Pro
     auto prepared = std::make_shared<Prepared>();
     const Catalog::Chosen chosen = catalog_.choose(
         Access::settings(problem), [&](const Catalog::Chosen& tried) { load(tried, *prepared); });
-    prepared->choice = std::make_shared<const ChoiceState>(chosen.instance, chosen.selection);
+    auto choice = std::make_shared<ChoiceState>(chosen.instance, chosen.selection);
+    choice->shape = prepared->shape;
+    choice->knows_grid = true;
+    prepared->choice = std::move(choice);
     prepared->awaits_capture = catalog_.problem_log().captures();
     return prepared;
   });
@@ -114,19 +127,21 @@ std::shared_ptr<const KernelState::Prepared> KernelState::prepared_for(const Pro
 
 void KernelState::load(const Catalog::Chosen& chosen, Prepared& prepared) {
   const KernelSpec& spec = space_->kernels[0];
-  const Bindings bindings = chosen.instance.bind(chosen.selection.config);
+  Bindings bindings = chosen.instance.bind(chosen.selection.config);
   prepared.shape = evaluate_launch(spec.launch, bindings);
-  prepared.argument_bytes.clear();
-  for (const ArgumentSpec& argument : space_->arguments) {
-    prepared.argument_bytes.push_back(argument_bytes(argument, bindings));
+  DeviceKernel* kernel = nullptr;
+  if (volume(prepared.shape.grid) > 0) {
+    kernel = loader_.load(chosen, spec, prepared.shape).get();
+    prepared.shape = launch_of_loaded(chosen.instance, spec.launch, *kernel, bindings);
   }
+  prepared.argument_bytes = signature_.argument_bytes(bindings);
   if (volume(prepared.shape.grid) == 0) return;
-  DeviceKernel& kernel = *loader_.load(chosen, spec, prepared.shape);
-  kernel.prepare(prepared.shape, signature_.parameter_sizes());
-  constants_.attach(kernel);
-  find_mirrors(kernel, prepared);
+  kernel->prepare(prepared.shape, signature_.parameter_sizes());
+  constants_.attach(*kernel);
+  prepared.copies = {*space_, signature_, bindings, prepared.argument_bytes, *kernel, open_};
+  prepared.tensor_maps = {*space_, signature_, bindings, *open_.context};
   find_tuned_arguments(bindings, prepared);
-  prepared.kernel = &kernel;
+  prepared.kernel = kernel;
 }
 
 void KernelState::find_tuned_arguments(const Bindings& bindings, Prepared& prepared) const {
@@ -134,24 +149,13 @@ void KernelState::find_tuned_arguments(const Bindings& bindings, Prepared& prepa
   prepared.tuned_members.clear();
   for (std::size_t i = 0; i < signature_.parameters().size(); ++i) {
     const Signature::Parameter& parameter = signature_.parameters()[i];
-    std::vector<ArgumentPart> parts = tuned_parts(*space_, *parameter.spec, bindings);
-    if (parts.empty()) continue;
+    std::vector<ArgumentPart> parts = parts_set_by_space(*space_, *parameter.spec, bindings);
+    if (parts.empty() && !prepared.tensor_maps.has_members(i)) continue;
     if (parameter.takes_number) {
       prepared.tuned_scalars.emplace_back(i, std::move(parts[0]));
     } else {
       prepared.tuned_members.emplace_back(i, std::move(parts));
     }
-  }
-}
-
-void KernelState::find_mirrors(DeviceKernel& kernel, Prepared& prepared) const {
-  prepared.mirrors.clear();
-  for (std::size_t i = 0; i < signature_.parameters().size(); ++i) {
-    const Signature::Parameter& parameter = signature_.parameters()[i];
-    if (!parameter.spec->buffer || !parameter.spec->buffer->is_also_constant) continue;
-    auto variable =
-        kernel.find_constant(parameter.spec->name, prepared.argument_bytes[parameter.index]);
-    if (variable) prepared.mirrors.emplace_back(i, std::move(variable));
   }
 }
 
@@ -164,13 +168,21 @@ void KernelState::capture(const Prepared& prepared, Destination to, const Frame&
 
   const auto& parameters = signature_.parameters();
   const Instance instance(space_, open_.context->info(), prepared.choice->problem);
-  catalog_.problem_log().capture(instance, [&](std::size_t index) {
-    const std::size_t bytes = prepared.argument_bytes[index];
-    const auto parameter = std::ranges::find(parameters, index, &Signature::Parameter::index);
-    if (parameter == parameters.end()) return read_memory(queue, constants_.handle(index), bytes);
-    const void* value = frame.values[parameter - parameters.begin()];
-    if (!parameter->spec->buffer) return std::string(static_cast<const char*>(value), bytes);
-    return read_memory(queue, *static_cast<const MemoryHandle*>(value), bytes);
+  catalog_.problem_log().capture(instance, [&](const SaveCaptured& save) {
+    for (std::size_t index = 0; index < space_->arguments.size(); ++index) {
+      const ArgumentSpec& spec = space_->arguments[index];
+      const auto parameter = std::ranges::find(parameters, index, &Signature::Parameter::index);
+      std::string value;
+      if (parameter != parameters.end()) {
+        value.assign(static_cast<const char*>(frame.values[parameter - parameters.begin()]),
+                     spec.bytes);
+      } else if (spec.buffer) {
+        value.assign(reinterpret_cast<const char*>(&constants_.handle(index)), spec.bytes);
+      } else if (is_set_as_constant(*space_, spec)) {
+        value = download(queue, {constants_.handle(index)}, spec.bytes);
+      }
+      capture_argument(*space_, spec, value, instance.base(), queue, save);
+    }
   });
 }
 

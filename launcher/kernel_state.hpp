@@ -9,6 +9,8 @@
 #include "launcher/constants.hpp"
 #include "launcher/kernel_loader.hpp"
 #include "launcher/problem_table.hpp"
+#include "launcher/tensor_maps.hpp"
+#include "launcher/variable_copies.hpp"
 
 namespace warptune::detail {
 
@@ -34,10 +36,11 @@ class KernelState {
     /// Null where the grid is empty.
     DeviceKernel* kernel = nullptr;
     std::vector<std::size_t> argument_bytes;
-    /// For `memory: both`: a parameter's index, and the variable that gets a copy of its buffer.
-    std::vector<std::pair<std::size_t, std::unique_ptr<ConstantVariable>>> mirrors;
+    VariableCopies copies;
+    TensorMaps tensor_maps;
     /// By a parameter's index: what the configuration decides, whatever the application passes.
     std::vector<std::pair<std::size_t, ArgumentPart>> tuned_scalars;
+    /// The same for structs. It lists those with a tensor map too, since each is copied.
     std::vector<std::pair<std::size_t, std::vector<ArgumentPart>>> tuned_members;
     mutable std::atomic<bool> awaits_capture = false;
   };
@@ -45,8 +48,10 @@ class KernelState {
   std::shared_ptr<const Prepared> prepared_for(const Problem& problem, bool keep);
   void load(const Catalog::Chosen& chosen, Prepared& prepared);
   void find_tuned_arguments(const Bindings& bindings, Prepared& prepared) const;
-  void find_mirrors(DeviceKernel& kernel, Prepared& prepared) const;
   void run(const Prepared& prepared, Destination to, std::span<const Argument> arguments);
+  void submit_with_tensor_maps(const Prepared& prepared, Destination to,
+                               std::span<const Argument> arguments, Frame& frame);
+  void submit(const Prepared& prepared, Destination to, Frame& frame);
   void submit_under_lock(const Prepared& prepared, Destination to, Frame& frame);
   void capture(const Prepared& prepared, Destination to, const Frame& frame);
 

@@ -89,7 +89,7 @@ void ProblemLog::note(const Instance& instance) {
 }
 
 void ProblemLog::capture(const Instance& instance,
-                         const std::function<std::string(std::size_t)>& read) {
+                         const std::function<void(const SaveCaptured&)>& read) {
   const Space& space = instance.space();
   const fs::path folder = folder_of(instance);
   if (std::error_code absent; fs::exists(folder / "arguments", absent)) return;
@@ -101,11 +101,9 @@ void ProblemLog::capture(const Instance& instance,
   note(instance);
   try {
     const DraftFolder draft(folder);
-    for (std::size_t i = 0; i < space.arguments.size(); ++i) {
-      if (!is_capturable(space, space.arguments[i])) continue;
-      replace_file(captured_file(draft.path(), space.arguments[i]), read(i),
-                   Durability::disposable);
-    }
+    read([&](const std::string& name, std::string_view bytes) {
+      replace_file(captured_file(draft.path(), name), bytes, Durability::disposable);
+    });
     std::error_code another_was_first;
     fs::rename(draft.path(), folder / "arguments", another_was_first);
     log_.info(fmt::format("{}: captured a launch in {}", space.name, folder.string()));
@@ -134,21 +132,6 @@ std::vector<LoggedProblem> read_problem_log(const fs::path& root,
     }
   }
   return problems;
-}
-
-bool is_capturable(const Space& space, const ArgumentSpec& spec) {
-  const auto uses_parameter = [&](const Expression& value) { return space.uses_parameter(value); };
-  if (spec.buffer) {
-    return !std::holds_alternative<PoisonFill>(spec.buffer->fill) &&
-           !uses_parameter(spec.buffer->size);
-  }
-  return std::ranges::none_of(spec.fields, [&](const Field& field) {
-    return std::ranges::any_of(field.values, uses_parameter);
-  });
-}
-
-fs::path captured_file(const fs::path& arguments, const ArgumentSpec& spec) {
-  return arguments / (folder_name(spec.name) + ".bin");
 }
 
 }  // namespace warptune

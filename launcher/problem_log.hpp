@@ -12,6 +12,7 @@
 
 #include "core/space/instance.hpp"
 #include "core/support/files.hpp"
+#include "launcher/capture.hpp"
 #include "launcher/log.hpp"
 
 namespace warptune {
@@ -24,9 +25,8 @@ class ProblemLog {
   void note(const Instance& instance);
 
   [[nodiscard]] bool captures() const { return captures_; }
-  /// Saves what `read` gives for the argument at each index that tuning can use, unless the problem
-  /// has a capture already.
-  void capture(const Instance& instance, const std::function<std::string(std::size_t)>& read);
+  /// Has `read` save the arguments, unless the problem has a capture already.
+  void capture(const Instance& instance, const std::function<void(const SaveCaptured&)>& read);
 
  private:
   [[nodiscard]] fs::path folder_of(const Instance& instance) const;
@@ -49,10 +49,5 @@ struct LoggedProblem {
 
 /// Adds a line to `damage` for each file that it cannot read.
 std::vector<LoggedProblem> read_problem_log(const fs::path& root, std::vector<std::string>& damage);
-
-/// Not what the kernel only writes, nor what the space computes from a parameter: each candidate
-/// needs its own of those.
-bool is_capturable(const Space& space, const ArgumentSpec& spec);
-fs::path captured_file(const fs::path& arguments, const ArgumentSpec& spec);
 
 }  // namespace warptune

@@ -6,9 +6,11 @@ add_executable(warptune-tests
   cluster/sharing_test.cpp
   cluster/teams_test.cpp
   device/candidates_test.cpp
+  device/cuda_arguments_test.cpp
   device/cuda_test.cpp
   device/driver_test.cpp
   device/launcher_test.cpp
+  device/number_types_test.cpp
   device/objectives_test.cpp
   device/resuming_test.cpp
   device/shared_work_test.cpp
@@ -33,6 +35,7 @@ add_executable(warptune-tests
   support/device_test.cpp
   support/pinned_space.cpp
   support/project.cpp
+  unit/arguments_test.cpp
   unit/cache_test.cpp
   unit/command_test.cpp
   unit/compile_test.cpp

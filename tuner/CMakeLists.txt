@@ -41,6 +41,7 @@ add_library(warptune_tuner STATIC
   init/starting_space.cpp
   measure/argument_set.cpp
   measure/bench.cpp
+  measure/buffer_group.cpp
   measure/buffer_plan.cpp
   measure/captured_arguments.cpp
   measure/device_checks.cpp
@@ -51,6 +52,7 @@ add_library(warptune_tuner STATIC
   measure/nvml.cpp
   measure/power_meter.cpp
   measure/preflight.cpp
+  measure/reduction.cpp
   measure/statistics.cpp
   measure/watched_context.cpp
   report/compile_report.cpp

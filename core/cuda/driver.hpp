@@ -53,6 +53,12 @@
   X(cuMemcpyDtoHAsync)                           \
   X(cuMemcpyDtoDAsync)                           \
   X(cuMemsetD8Async)                             \
+  X(cuMemcpy3DAsync)                             \
+  X(cuArray3DCreate)                             \
+  X(cuArrayDestroy)                              \
+  X(cuTexObjectCreate)                           \
+  X(cuTexObjectDestroy)                          \
+  X(cuTensorMapEncodeTiled)                      \
   X(cuModuleLoadData)                            \
   X(cuModuleUnload)                              \
   X(cuModuleGetFunction)                         \
@@ -60,6 +66,7 @@
   X(cuFuncGetAttribute)                          \
   X(cuFuncSetAttribute)                          \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+  X(cuOccupancyMaxActiveClusters)                \
   X(cuLaunchKernel)                              \
   X(cuLaunchKernelEx)
 

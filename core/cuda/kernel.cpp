@@ -17,15 +17,44 @@ CUstream stream_for(Destination to) {
   return to.queue != nullptr ? stream_of(*to.queue) : static_cast<CUstream>(to.foreign);
 }
 
-class ModuleVariable final : public ConstantVariable {
+unsigned narrow(std::uint64_t value) {
+  return static_cast<unsigned>(value);
+}
+
+CUlaunchAttribute cluster_attribute(const Dim3& blocks) {
+  CUlaunchAttribute attribute{};
+  attribute.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+  attribute.value.clusterDim = {narrow(blocks[0]), narrow(blocks[1]), narrow(blocks[2])};
+  return attribute;
+}
+
+CUlaunchConfig launch_config(const LaunchShape& shape, CUstream stream,
+                             std::span<CUlaunchAttribute> attributes) {
+  return {narrow(shape.grid[0]),      narrow(shape.grid[1]),
+          narrow(shape.grid[2]),      narrow(shape.block[0]),
+          narrow(shape.block[1]),     narrow(shape.block[2]),
+          narrow(shape.shared_bytes), stream,
+          attributes.data(),          narrow(attributes.size())};
+}
+
+class ModuleVariable final : public DeviceVariable {
  public:
   ModuleVariable(const Context& context, CUdeviceptr address, std::size_t bytes)
       : context_(context), address_(address), bytes_(bytes) {}
 
-  void assign(Destination to, MemoryHandle from) override {
+  [[nodiscard]] std::size_t bytes() const override { return bytes_; }
+
+  void assign(Destination to, Address from, std::size_t bytes) override {
     const Current current(context_);
-    check_accepted(driver().cuMemcpyDtoDAsync(address_, from, bytes_, stream_for(to)),
-                   "copy an argument to constant memory");
+    check_accepted(driver().cuMemcpyDtoDAsync(address_ + from.offset, from.memory + from.offset,
+                                              bytes, stream_for(to)),
+                   "copy an argument to its variable");
+  }
+
+  void fetch(Destination to, MemoryHandle into, std::size_t bytes) override {
+    const Current current(context_);
+    check_accepted(driver().cuMemcpyDtoDAsync(into, address_, bytes, stream_for(to)),
+                   "copy an output from its variable");
   }
 
  private:
@@ -76,7 +105,7 @@ class Kernel final : public DeviceKernel {
     configure(shape);
     check_block_size(shape);
     if (!shape.cooperative) return;
-    const std::uint64_t resident = resident_blocks(shape) * context_->info().sm_count;
+    const std::uint64_t resident = blocks_per_sm(shape) * context_->info().sm_count;
     if (volume(shape.grid) <= resident) return;
     throw LaunchRefused(
         fmt::format("a cooperative grid of {} blocks exceeds the {} that fit at once",
@@ -99,14 +128,52 @@ class Kernel final : public DeviceKernel {
 
   bool set_constant(DeviceQueue& queue, const std::string& name, MemoryHandle from,
                     std::size_t bytes) override {
-    if (const auto address = address_of(name, bytes)) queue.copy({*address, 0}, {from, 0}, bytes);
+    if (const auto variable = find_variable(name, bytes)) variable->assign({&queue}, {from}, bytes);
     return true;
   }
 
-  std::unique_ptr<ConstantVariable> find_constant(const std::string& name,
-                                                  std::size_t bytes) override {
-    const auto address = address_of(name, bytes);
-    return address ? std::make_unique<ModuleVariable>(*context_, *address, bytes) : nullptr;
+  std::unique_ptr<DeviceVariable> find_variable(const std::string& name,
+                                                std::size_t bytes) override {
+    const auto symbol = cuda::find_variable(variables_, name);
+    if (!symbol) return nullptr;
+    const Current current(*context_);
+    CUdeviceptr address = 0;
+    std::size_t capacity = 0;
+    check_accepted(driver().cuModuleGetGlobal(&address, &capacity, module_.get(), symbol->c_str()),
+                   "find a variable");
+    if (bytes > capacity) {
+      throw LaunchRefused(
+          fmt::format("'{}' is given {} bytes, but the kernel declares {}", name, bytes, capacity));
+    }
+    return std::make_unique<ModuleVariable>(*context_, address, capacity);
+  }
+
+  std::uint64_t resident_blocks(const LaunchShape& shape) override {
+    const Current current(*context_);
+    configure(shape);
+    check_block_size(shape);
+    return blocks_per_sm(shape);
+  }
+
+  std::uint64_t resident_clusters(const LaunchShape& shape) override {
+    if (context_->info().compute_capability < 90) {
+      throw LaunchRefused("occupancy.clusters needs compute capability 9.0");
+    }
+    const Current current(*context_);
+    configure(shape);
+    check_block_size(shape);
+    // These are 0 unless the source has __cluster_dims__.
+    const Dim3 declared{attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                        attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                        attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+    LaunchShape one = shape;
+    one.grid = volume(declared) > 0 ? declared : shape.cluster;
+    CUlaunchAttribute cluster = cluster_attribute(one.grid);
+    const CUlaunchConfig config = launch_config(one, nullptr, {&cluster, 1});
+    int clusters = 0;
+    check_accepted(driver().cuOccupancyMaxActiveClusters(&clusters, function_, &config),
+                   "compute the occupancy of clusters");
+    return static_cast<std::uint64_t>(clusters);
   }
 
   Resources resources(const LaunchShape& shape) override {
@@ -117,36 +184,19 @@ class Kernel final : public DeviceKernel {
     resources.shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + shape.shared_bytes;
     const DeviceInfo& device = context_->info();
     const std::uint64_t warps = (volume(shape.block) + device.warp_size - 1) / device.warp_size;
-    resources.occupancy = static_cast<double>(warps * device.warp_size * resident_blocks(shape)) /
+    resources.occupancy = static_cast<double>(warps * device.warp_size * blocks_per_sm(shape)) /
                           static_cast<double>(device.max_threads_per_sm);
     return resources;
   }
 
  private:
-  [[nodiscard]] std::optional<CUdeviceptr> address_of(const std::string& name,
-                                                      std::size_t bytes) const {
-    const auto symbol = find_variable(variables_, name);
-    if (!symbol) return std::nullopt;
-    const Current current(*context_);
-    CUdeviceptr address = 0;
-    std::size_t capacity = 0;
-    check_accepted(driver().cuModuleGetGlobal(&address, &capacity, module_.get(), symbol->c_str()),
-                   "find a constant variable");
-    if (bytes > capacity) {
-      throw LaunchRefused(
-          fmt::format("'{}' is given {} bytes, but the kernel declares {}", name, bytes, capacity));
-    }
-    return address;
-  }
-
   [[nodiscard]] std::uint64_t attribute(CUfunction_attribute which) const {
     int value = 0;
     check_accepted(driver().cuFuncGetAttribute(&value, which, function_), "inspect the kernel");
     return static_cast<std::uint64_t>(value);
   }
 
-  /// On one multiprocessor.
-  [[nodiscard]] std::uint64_t resident_blocks(const LaunchShape& shape) const {
+  [[nodiscard]] std::uint64_t blocks_per_sm(const LaunchShape& shape) const {
     int blocks = 0;
     check_accepted(
         driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -176,8 +226,6 @@ class Kernel final : public DeviceKernel {
     }
   }
 
-  static unsigned narrow(std::uint64_t value) { return static_cast<unsigned>(value); }
-
   [[gnu::noinline]] CUresult launch_with_attributes(CUstream stream, const LaunchShape& shape,
                                                     void** values) const {
     std::array<CUlaunchAttribute, 2> attributes;  // NOLINT: only those counted are read
@@ -187,15 +235,9 @@ class Kernel final : public DeviceKernel {
       attributes[count++].value.cooperative = 1;
     }
     if (shape.cluster[0] * shape.cluster[1] * shape.cluster[2] > 1) {
-      attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-      attributes[count++].value.clusterDim = {narrow(shape.cluster[0]), narrow(shape.cluster[1]),
-                                              narrow(shape.cluster[2])};
+      attributes[count++] = cluster_attribute(shape.cluster);
     }
-    const CUlaunchConfig config{narrow(shape.grid[0]),      narrow(shape.grid[1]),
-                                narrow(shape.grid[2]),      narrow(shape.block[0]),
-                                narrow(shape.block[1]),     narrow(shape.block[2]),
-                                narrow(shape.shared_bytes), stream,
-                                attributes.data(),          count};
+    const CUlaunchConfig config = launch_config(shape, stream, {attributes.data(), count});
     return driver().cuLaunchKernelEx(&config, function_, values, nullptr);
   }
 

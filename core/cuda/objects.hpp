@@ -27,6 +27,10 @@ class Context final : public DeviceContext, public std::enable_shared_from_this<
   std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override;
   std::shared_ptr<void> allocate_pinned(std::size_t bytes) override;
   std::unique_ptr<DeviceKernel> load(const Binary& binary) override;
+  std::unique_ptr<DeviceTexture> make_texture(DeviceQueue& queue, const TextureLayout& layout,
+                                              MemoryHandle memory) override;
+  [[nodiscard]] TensorMap encode_tensor_map(const TensorMapLayout& layout,
+                                            MemoryHandle memory) const override;
 
   [[nodiscard]] CUcontext handle() const { return context_; }
   /// Many programs end with cudaDeviceReset(), which frees all that was created here.

@@ -23,4 +23,35 @@ std::vector<RawArgument> placeholders(std::span<const std::size_t> sizes) {
   return arguments;
 }
 
+void upload(DeviceQueue& queue, Address to, std::string_view bytes) {
+  queue.write(to, bytes.data(), bytes.size());
+  queue.synchronize();
+}
+
+std::string download(DeviceQueue& queue, Address from, std::size_t bytes) {
+  std::string contents(bytes, '\0');
+  queue.read(contents.data(), from, bytes);
+  queue.synchronize();
+  return contents;
+}
+
+std::uint64_t DeviceKernel::resident_blocks(const LaunchShape& /*shape*/) {
+  throw LaunchRefused("only CUDA tells a kernel's occupancy");
+}
+
+std::uint64_t DeviceKernel::resident_clusters(const LaunchShape& /*shape*/) {
+  throw LaunchRefused("only CUDA has clusters");
+}
+
+std::unique_ptr<DeviceTexture> DeviceContext::make_texture(DeviceQueue& /*queue*/,
+                                                           const TextureLayout& /*layout*/,
+                                                           MemoryHandle /*memory*/) {
+  throw LaunchRefused("only CUDA has texture objects");
+}
+
+TensorMap DeviceContext::encode_tensor_map(const TensorMapLayout& /*layout*/,
+                                           MemoryHandle /*memory*/) const {
+  throw LaunchRefused("only CUDA has tensor maps");
+}
+
 }  // namespace warptune

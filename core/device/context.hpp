@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/device/binary.hpp"
+#include "core/device/descriptors.hpp"
 #include "core/device/device_info.hpp"
 #include "core/device/launch_shape.hpp"
 
@@ -71,12 +72,26 @@ struct Destination {
   void* foreign = nullptr;
 };
 
-/// A __constant__ variable of a loaded kernel, which must outlive it.
-class ConstantVariable {
+/// A __constant__ or __device__ variable of a loaded kernel, which must outlive it. Its copies are
+/// queued and allocate nothing, so a graph may capture them.
+class DeviceVariable {
  public:
-  virtual ~ConstantVariable() = default;
-  /// Queues a copy into it. Allocates nothing, so a graph may capture it.
-  virtual void assign(Destination to, MemoryHandle from) = 0;
+  virtual ~DeviceVariable() = default;
+
+  /// As the source declares it.
+  [[nodiscard]] virtual std::size_t bytes() const = 0;
+  /// Copies `bytes` of `from.memory` to the same offset in the variable.
+  virtual void assign(Destination to, Address from, std::size_t bytes) = 0;
+  /// Copies the variable's first `bytes` out.
+  virtual void fetch(Destination to, MemoryHandle into, std::size_t bytes) = 0;
+};
+
+/// A texture object, with the array that it reads where it has one.
+class DeviceTexture {
+ public:
+  virtual ~DeviceTexture() = default;
+  /// The cudaTextureObject_t.
+  [[nodiscard]] virtual std::uint64_t handle() const = 0;
 };
 
 class DeviceKernel {
@@ -99,11 +114,16 @@ class DeviceKernel {
   virtual bool set_constant(DeviceQueue& queue, const std::string& name, MemoryHandle from,
                             std::size_t bytes) = 0;
 
-  /// The first `bytes` of that variable, for a copy at every launch. Null where there is none.
-  virtual std::unique_ptr<ConstantVariable> find_constant(const std::string& /*name*/,
-                                                          std::size_t /*bytes*/) {
+  /// Null where this build has none. Throws LaunchRefused where it has fewer than `bytes`.
+  virtual std::unique_ptr<DeviceVariable> find_variable(const std::string& /*name*/,
+                                                        std::size_t /*bytes*/) {
     return nullptr;
   }
+
+  /// How many blocks of this shape fit one multiprocessor at once, and how many clusters the
+  /// device. The grid is ignored. Only CUDA tells.
+  virtual std::uint64_t resident_blocks(const LaunchShape& shape);
+  virtual std::uint64_t resident_clusters(const LaunchShape& shape);
 
   [[nodiscard]] virtual Resources resources(const LaunchShape& shape) = 0;
 };
@@ -154,6 +174,10 @@ class DeviceQueue {
   virtual double time(const Timed& timed) = 0;
 };
 
+// Each waits for its copy.
+void upload(DeviceQueue& queue, Address to, std::string_view bytes);
+std::string download(DeviceQueue& queue, Address from, std::size_t bytes);
+
 /// An open device. What it creates keeps it open.
 class DeviceContext {
  public:
@@ -168,6 +192,15 @@ class DeviceContext {
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
   /// Throws LaunchRefused for a binary that this device does not take.
   virtual std::unique_ptr<DeviceKernel> load(const Binary& binary) = 0;
+
+  // Only CUDA has the next two. Each throws LaunchRefused for a layout that the driver turns down.
+  /// An array gets a copy of `memory`, on `queue`. Any other texture reads it in place.
+  virtual std::unique_ptr<DeviceTexture> make_texture(DeviceQueue& queue,
+                                                      const TextureLayout& layout,
+                                                      MemoryHandle memory);
+  /// Any number of threads may call it. It allocates nothing, and takes no lock.
+  [[nodiscard]] virtual TensorMap encode_tensor_map(const TensorMapLayout& layout,
+                                                    MemoryHandle memory) const;
 };
 
 std::shared_ptr<DeviceContext> open_device(const DeviceInfo& device);

@@ -1,5 +1,7 @@
 #include "core/program/variant.hpp"
 
+#include <fmt/core.h>
+
 namespace warptune {
 
 Variant::Variant(DeviceContext& context, const Binary& binary,
@@ -9,9 +11,22 @@ Variant::Variant(DeviceContext& context, const Binary& binary,
 void Variant::set_constant(DeviceQueue& queue, std::size_t index, MemoryHandle memory,
                            std::size_t bytes) {
   const bool is_variable = kernel_->set_constant(queue, specs_[index].name, memory, bytes);
-  if (is_variable || specs_[index].buffer->is_also_constant) return;
+  if (is_variable || specs_[index].is_parameter()) return;
   constant_parameters_.resize(specs_.size());
   constant_parameters_[index] = memory;
+}
+
+DeviceVariable* Variant::variable(std::size_t index, std::size_t bytes) {
+  const ArgumentSpec& spec = specs_[index];
+  const auto [known, is_new] = variables_.try_emplace(index);
+  if (is_new) known->second = kernel_->find_variable(spec.name, bytes);
+  DeviceVariable* variable = known->second.get();
+  // A buffer may fill the start of its variable, but a shorter value is of another type.
+  if (variable != nullptr && !spec.buffer && variable->bytes() != bytes) {
+    throw LaunchRefused(fmt::format("'{}' is given {} bytes, but the kernel declares {}", spec.name,
+                                    bytes, variable->bytes()));
+  }
+  return variable;
 }
 
 void Variant::launch(DeviceQueue& queue, const LaunchShape& shape,

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "core/expression/operators.hpp"
+#include "core/space/argument_values.hpp"
+#include "core/space/occupancy.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -166,7 +168,7 @@ std::vector<Settings> list_problems(const Space& space, const DeviceInfo& device
 Instance::Instance(std::shared_ptr<const Space> space, DeviceInfo device, const Settings& problem)
     : space_(std::move(space)), device_(std::move(device)), base_(device_field_values(device_)) {
   check_problem_names(*space_, problem);
-  base_.resize(space_->index_slot() + 1);
+  base_.resize(space_->slot_count());
   for (const Variable& dimension : space_->problem) {
     const Value::List listed = values_of(dimension, base_);
     const Value* given = problem.find(dimension.name);
@@ -250,11 +252,21 @@ std::optional<std::string> Instance::why_unfit(const Settings& config) const {
     const auto why = warptune::why_unfit(evaluate_launch(kernel.launch, bindings), device_);
     if (why) return space_->driver ? fmt::format("for {}, {}", kernel.name, *why) : why;
   }
-  return std::nullopt;
+  return why_tensor_maps_unfit(*space_, bindings, device_);
+}
+
+void refuse_cuda_feature(const Space& space) {
+  if (!space.cuda_feature) return;
+  space.cuda_feature->where.fail(
+      fmt::format("{} needs CUDA, and the kernel is to run on OpenCL", space.cuda_feature->what),
+      "Use a CUDA kernel and device, or describe this in another way.");
 }
 
 void require_backend(const Space& space, const DeviceInfo& device) {
-  if (std::ranges::count(space.backends, device.backend) > 0) return;
+  if (std::ranges::count(space.backends, device.backend) > 0) {
+    if (device.backend != Backend::cuda) refuse_cuda_feature(space);
+    return;
+  }
   throw InputError(fmt::format(
       "{}: the kernel is written for {}, so it cannot run on {}. Choose another device, or port "
       "it and list both in kernel.backends.",
@@ -263,8 +275,9 @@ void require_backend(const Space& space, const DeviceInfo& device) {
 
 bool has_no_work(const Instance& instance) {
   const Bindings bindings = instance.bind(instance.config_at(instance.written_default()));
+  const std::vector<Expression>& grid = instance.space().kernels[0].launch.grid;
   try {
-    return volume(evaluate_axes(instance.space().kernels[0].launch.grid, bindings)) == 0;
+    return can_evaluate(grid, bindings) && volume(evaluate_axes(grid, bindings)) == 0;
   } catch (const InputError&) {
     return false;  // A constraint may rule this default out.
   }
@@ -274,7 +287,8 @@ LaunchShape evaluate_launch(const LaunchSpec& launch, const Bindings& bindings) 
   LaunchShape shape;
   shape.block = evaluate_axes(launch.block, bindings);
   shape.cluster = evaluate_axes(launch.cluster, bindings);
-  shape.grid = launch.grid.empty() ? shape.cluster : evaluate_axes(launch.grid, bindings);
+  const bool knows_grid = !launch.grid.empty() && can_evaluate(launch.grid, bindings);
+  shape.grid = knows_grid ? evaluate_axes(launch.grid, bindings) : shape.cluster;
   shape.states_shared_bytes = launch.shared_bytes.has_value();
   if (launch.shared_bytes) shape.shared_bytes = launch.shared_bytes->count(bindings);
   shape.cooperative = launch.cooperative.holds(bindings);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/space/occupancy.hpp"
 #include "core/space/reading.hpp"
 #include "core/space/yaml_parser.hpp"
 #include "core/space/yaml_text.hpp"
@@ -132,7 +133,7 @@ Scope scope_of(const Space& space, Sees sees) {
   Scope scope;
   for (const Variable& parameter : space.parameters) {
     scope.push_back({parameter.name, parameter.slot,
-                     sees == Sees::parameters ? "" : "This value cannot depend on a parameter."});
+                     sees >= Sees::parameters ? "" : "This value cannot depend on a parameter."});
   }
   for (const Variable& dimension : space.problem) {
     scope.push_back({dimension.name, dimension.slot,
@@ -141,6 +142,11 @@ Scope scope_of(const Space& space, Sees sees) {
   for (std::size_t slot = 0; slot < device_field_names().size(); ++slot) {
     scope.push_back({"device." + device_field_names()[slot], slot, {}});
   }
+  add_occupancy_names(scope, space,
+                      sees == Sees::occupancy
+                          ? ""
+                          : "It is known only after compiling, so it serves launch.grid and the "
+                            "arguments' sizes and values alone.");
   return scope;
 }
 

@@ -1,111 +1,80 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <bit>
 
-#include "core/space/reading.hpp"
-#include "core/space/settings.hpp"
+#include "core/space/argument_reading.hpp"
+#include "core/space/occupancy.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
 namespace {
 
-ScalarType read_type(const YamlNode& node) {
-  const auto type = scalar_type_named(node.text());
-  if (!type) {
-    node.where.fail(fmt::format("unknown type '{}'", node.scalar),
-                    suggest(node.scalar, scalar_type_names()));
-  }
-  return *type;
+constexpr std::size_t pointer_bytes = 8;
+constexpr std::size_t largest_alignment = 4096;
+// As many as fill constant memory, which holds more than a kernel's parameters may.
+constexpr std::size_t most_inline_pointers = 8192;
+
+/// An argument or a member of one, with offsets from its own start.
+struct Layout {
+  std::vector<Field> fields;
+  std::size_t bytes = 0;
+  std::size_t alignment = 1;
+};
+
+std::size_t round_up(std::size_t offset, std::size_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
 }
 
-// A few units in the last place of each format; integers are exact.
-double default_rtol(ScalarType type) {
-  switch (type) {
-    case ScalarType::float16: return 2e-3;
-    case ScalarType::bfloat16: return 2e-2;
-    case ScalarType::float32: return 1e-5;
-    case ScalarType::float64: return 1e-12;
-    default: return 0;
+// As with alignas, it can only raise the alignment.
+std::size_t aligned(const YamlNode& node, std::size_t natural) {
+  const YamlNode* align = node.find("align");
+  if (align == nullptr) return natural;
+  const std::uint64_t stated = read_expression(*align, {}).count({});
+  if (!std::has_single_bit(stated) || stated > largest_alignment) {
+    align->where.fail(fmt::format("'align' cannot be {}", stated),
+                      fmt::format("Give a power of two, up to {}.", largest_alignment));
   }
-}
-
-void read_bound(const YamlNode& node, const char* key, double& bound) {
-  const YamlNode* given = node.find(key);
-  if (given == nullptr) return;
-  bound = given->number();
-  if (bound < 0) given->where.fail(fmt::format("'{}' is negative", key), "0 allows no difference.");
-  if (given->key == "mismatch_fraction" && bound >= 1) {
-    given->where.fail("a mismatch_fraction of 1 or more lets any output pass",
-                      "It is a share: 0.01 allows one element in a hundred.");
-  }
+  return std::max<std::size_t>(natural, stated);
 }
 
 class ArgumentReader {
  public:
-  ArgumentReader(const YamlNode& root, Space& space)
-      : root_(root),
-        verify_(root.find("verify")),
-        space_(space),
-        scope_(scope_of(space, Sees::parameters)),
-        fill_scope_(scope_of(space, Sees::problem)) {}
+  ArgumentReader(const YamlNode* verify, Space& space)
+      : verify_(verify), space_(space), scope_(scope_of(space, Sees::occupancy)) {}
 
-  void read() {
-    if (verify_ != nullptr)
-      verify_->allow_keys({"reference", "rtol", "atol", "rms_tol", "mismatch_fraction"});
-    if (const YamlNode* arguments = root_.find("arguments")) {
-      for (const YamlNode* item : arguments->items()) space_.arguments.push_back(argument(*item));
-    }
-    const YamlNode* reference = verify_ == nullptr ? nullptr : verify_->find("reference");
-    if (reference != nullptr) read_reference(*reference);
-
-    const bool any_compared = std::ranges::any_of(space_.arguments, [](const ArgumentSpec& spec) {
-      return spec.buffer && spec.buffer->tolerance;
-    });
-    if (!any_compared && space_.reference != Reference::none &&
-        space_.reference != Reference::driver) {
-      const YamlNode* arguments = root_.find("arguments");
-      (arguments != nullptr ? *arguments : root_)
-          .key_where.fail("no argument is an output, so no candidate could be verified",
-                          "Mark one 'access: write', or say 'verify: {reference: none}'.");
-    }
-  }
-
- private:
-  ArgumentSpec argument(const YamlNode& node) {
-    node.allow_keys(
-        {"name", "type", "size", "access", "fill", "memory", "verify", "value", "fields"});
+  void add(const YamlNode& node) {
     ArgumentSpec spec;
+    allow_keys(node, true);
     const YamlNode& name = node.require("name", "out");
     spec.name = name.text();
     spec.where = node.where;
     if (std::ranges::count(space_.arguments, spec.name, &ArgumentSpec::name) > 0) {
       name.where.fail(fmt::format("two arguments are named '{}'", spec.name), "Rename one.");
     }
+    first_buffer_ = space_.buffers.size();
+    Layout layout = read(node, spec.name, true);
+    spec.is_struct = node.find("fields") != nullptr;
+    spec.fields = std::move(layout.fields);
+    spec.bytes = layout.bytes;
+    if (spec.as<Pointer>() != nullptr) {
+      spec.buffer = spec.fields[0].buffer;
+      spec.type = space_.buffers.back().type;
+    } else if (const auto* numbers = spec.as<Numbers>(); numbers && numbers->values.size() == 1) {
+      spec.type = numbers->type;
+    }
+    read_residence(node, spec);
+    space_.arguments.push_back(std::move(spec));
+  }
 
-    const YamlNode& type = node.require("type", "float32");
-    if (type.text() == "struct") {
-      allow_only(node, "a struct", {"fields"});
-      const YamlNode& fields = node.require("fields", "[{name: n, type: int32, value: n}]");
-      for (const YamlNode* member : fields.items()) {
-        member->allow_keys({"name", "type", "value"});
-        spec.fields.push_back(field(*member));
-      }
-      if (spec.fields.empty()) fields.where.fail("the struct has no fields", "List its members.");
-      return spec;
-    }
-    spec.type = read_type(type);
-    if (node.find("size") != nullptr) {
-      allow_only(node, "a buffer", {"size", "access", "fill", "memory", "verify"});
-      spec.buffer = buffer(node, spec);
-    } else if (const YamlNode* value = node.find("value")) {
-      allow_only(node, "a scalar", {"value"});
-      spec.fields.push_back({*spec.type, {read_expression(*value, scope_)}});
-    } else {
-      node.where.fail(fmt::format("argument '{}' has neither a size nor a value", spec.name),
-                      "A buffer needs 'size', and a scalar 'value'.");
-    }
-    return spec;
+  void needs_cuda(const Location& where, std::string what) {
+    if (!space_.cuda_feature) space_.cuda_feature = {std::move(what), where};
+  }
+
+ private:
+  static void allow_keys(const YamlNode& node, bool is_argument) {
+    node.allow_keys({"name", "type", "size", "access", "fill", "verify", "value", "fields", "align",
+                     "pointers", "texture", "tensor_map", is_argument ? "memory" : "inline"});
   }
 
   static void allow_only(const YamlNode& node, std::string_view kind,
@@ -118,195 +87,244 @@ class ArgumentReader {
     }
   }
 
-  [[nodiscard]] Field field(const YamlNode& node) const {
-    Field field{read_type(node.require("type", "int32")), {}};
-    const YamlNode& value = node.require("value", "n");
-    for (const YamlNode* item : value.items()) {
-      field.values.push_back(read_expression(*item, scope_));
+  Layout read(const YamlNode& node, const std::string& name, bool is_argument) {
+    const auto allow = [&](std::string_view kind, std::vector<std::string> keys,
+                           const std::vector<std::string>& as_argument) {
+      if (!is_argument) keys.emplace_back("align");
+      if (is_argument) keys.insert(keys.end(), as_argument.begin(), as_argument.end());
+      allow_only(node, kind, keys);
+    };
+    const YamlNode& type = node.require("type", is_argument ? "float32" : "int32");
+    if (type.text() == "struct") {
+      allow("a struct", {"fields"}, {"align", "memory", "access"});
+      return read_struct(node, name);
     }
-    if (field.values.empty()) value.where.fail("the field has no value", "Give one.");
-    return field;
+    const ElementType element = read_element_type(type);
+    if (element.lanes == 3 ||
+        (!is_argument && node.find("size") == nullptr && element.bytes() > element.alignment())) {
+      needs_cuda(type.where, fmt::format("'{}', which OpenCL lays out differently,", type.scalar));
+    }
+    if (node.find("size") == nullptr && node.find("value") != nullptr) {
+      allow("a scalar", {"value"}, {"memory", "access"});
+      return read_numbers(node.require("value", "n"), element, is_argument);
+    }
+    if (node.find("size") == nullptr) {
+      node.where.fail(fmt::format("{} '{}' has neither a size nor a value",
+                                  is_argument ? "argument" : "field", name),
+                      "A buffer needs 'size', and a scalar 'value'.");
+    }
+    if (node.find("texture") != nullptr) {
+      allow("a texture", {"size", "access", "fill", "texture"}, {});
+    } else if (node.find("tensor_map") != nullptr) {
+      allow("a tensor map", {"size", "access", "fill", "verify", "tensor_map"}, {});
+    } else if (node.find("pointers") != nullptr) {
+      allow("a table", {"size", "access", "fill", "verify", "pointers", "inline"}, {});
+    } else {
+      allow("a buffer", {"size", "access", "fill", "verify"}, {"memory"});
+    }
+    if (!is_argument) {
+      static_cast<void>(node.require("name", "out"));
+      needs_cuda(node.where, "a pointer in a struct");
+    }
+    return read_reference_to(add_buffer(node, name), node);
   }
 
-  [[nodiscard]] BufferSpec buffer(const YamlNode& node, const ArgumentSpec& spec) const {
-    BufferSpec buffer;
-    buffer.size = read_expression(*node.find("size"), scope_);
-    const YamlNode* access = node.find("access");
-    if (access != nullptr) {
-      buffer.is_output = access->choice({"read", "write", "read_write"}) != 0;
-      if (access->scalar == "write") buffer.fill = PoisonFill{};
+  Layout read_struct(const YamlNode& node, const std::string& name) {
+    const YamlNode& members = node.require("fields", "[{name: n, type: int32, value: n}]");
+    Layout whole;
+    for (const YamlNode* member : members.items()) {
+      allow_keys(*member, false);
+      const YamlNode* own = member->find("name");
+      Layout part = read(
+          *member, own != nullptr && own->is_scalar() ? name + "." + own->scalar : name, false);
+      const std::size_t alignment = aligned(*member, part.alignment);
+      const std::size_t offset = round_up(whole.bytes, alignment);
+      for (Field& field : part.fields) {
+        field.offset += offset;
+        whole.fields.push_back(std::move(field));
+      }
+      whole.bytes = offset + part.bytes;
+      whole.alignment = std::max(whole.alignment, alignment);
     }
-    if (const YamlNode* given = node.find("fill")) buffer.fill = fill(*given, *spec.type);
-    if (const YamlNode* memory = node.find("memory")) {
+    if (whole.fields.empty()) members.where.fail("the struct has no fields", "List its members.");
+    whole.alignment = aligned(node, whole.alignment);
+    whole.bytes = round_up(whole.bytes, whole.alignment);
+    return whole;
+  }
+
+  // A field may be an array: of numbers, or of lists where the type has several parts.
+  [[nodiscard]] Layout read_numbers(const YamlNode& value, const ElementType& type,
+                                    bool is_argument) const {
+    const std::size_t parts = is_complex(type.scalar) ? 2 : type.lanes;
+    const bool is_array = !is_argument && value.is_list() &&
+                          (parts == 1 || std::ranges::any_of(value.children, &YamlNode::is_list));
+    Numbers numbers{part_of(type.scalar), {}};
+    for (const YamlNode* item : is_array ? value.items() : std::vector{&value}) {
+      if (parts > 1 && item->is_list() && item->children.size() != parts) {
+        item->where.fail(
+            fmt::format("the type has {} parts, but {} are given", parts, item->children.size()),
+            "Give them all, or one number. An array of them is a list of lists.");
+      }
+      for (std::size_t part = 0; part < parts; ++part) {
+        const bool is_listed = parts > 1 && item->is_list();
+        const bool is_zero = !is_listed && is_complex(type.scalar) && part == 1;
+        numbers.values.push_back(
+            is_zero ? Expression()
+                    : read_expression(is_listed ? item->children[part] : *item, scope_));
+      }
+    }
+    if (numbers.values.empty()) value.where.fail("the field has no value", "Give one.");
+    const std::size_t bytes = numbers.values.size() * size_of(numbers.type);
+    return {{Field{0, std::move(numbers)}}, bytes, type.alignment()};
+  }
+
+  std::size_t add_buffer(const YamlNode& node, const std::string& name) {
+    if (std::ranges::count(space_.buffers, name, &BufferSpec::name) > 0) {
+      node.where.fail(fmt::format("two buffers are named '{}'", name), "Rename one.");
+    }
+    BufferSpec buffer = read_buffer(node, verify_, space_);
+    buffer.name = name;
+    // An argument's first buffer has the seed that stored results were measured with.
+    buffer.seed = space_.arguments.size() + 1 + ((space_.buffers.size() - first_buffer_) << 16);
+    space_.buffers.push_back(std::move(buffer));
+    return space_.buffers.size() - 1;
+  }
+
+  Layout read_reference_to(std::size_t index, const YamlNode& node) {
+    const BufferSpec& buffer = space_.buffers[index];
+    Layout layout{{Field{0, Pointer{}, index}}, pointer_bytes, pointer_bytes};
+    auto& content = layout.fields[0].content;
+    if (const YamlNode* texture = node.find("texture")) {
+      needs_cuda(texture->key_where, "a texture");
+      content = read_texture(*texture, buffer, space_);
+    } else if (const YamlNode* map = node.find("tensor_map")) {
+      needs_cuda(map->key_where, "a tensor map");
+      content = read_tensor_map(*map, buffer, space_);
+      layout.bytes = sizeof(TensorMap);
+      layout.alignment = 64;
+    } else if (const YamlNode* pointers = node.find("pointers")) {
+      needs_cuda(pointers->key_where, "a table of pointers");
+      const bool is_inline = read_flag(node, "inline");
+      content = PointerTable{is_inline};
+      if (is_inline) layout.bytes *= inline_count(*buffer.pointers);
+    }
+    return layout;
+  }
+
+  static std::size_t inline_count(const Expression& pointers) {
+    const std::size_t count = pointers.names_used().empty() ? pointers.count({}) : 0;
+    if (count > 0 && count <= most_inline_pointers) return count;
+    pointers.where().fail(
+        "an inline table is part of the struct, so its length must be fixed",
+        fmt::format("Give the number that the source declares, 1 to {}.", most_inline_pointers));
+  }
+
+  void read_residence(const YamlNode& node, ArgumentSpec& spec) {
+    const YamlNode* memory = node.find("memory");
+    if (memory != nullptr) {
       if (memory->text() == "local" || memory->text() == "shared") {
         memory->where.fail(
             "shared memory is no argument",
             "Set launch.shared_bytes. On OpenCL it goes to a last __local parameter.");
       }
-      const std::size_t place = memory->choice({"global", "constant", "both"});
-      buffer.is_constant = place == 1;
-      buffer.is_also_constant = place == 2;
-      if (place != 0) check_constant(*memory, spec, buffer);
+      spec.residence =
+          static_cast<Residence>(memory->choice({"global", "constant", "both", "device"}));
     }
-    const YamlNode* verify = node.find("verify");
-    if (buffer.is_output) {
-      read_comparison(verify, *spec.type, buffer);
-    } else if (verify != nullptr) {
-      verify->key_where.fail("only an output is compared with the reference",
-                             "Add 'access: write' or 'access: read_write'.");
+    if (const YamlNode* access = node.find("access");
+        access != nullptr && (spec.is_struct || spec.as<Numbers>() != nullptr)) {
+      if (spec.residence != Residence::device) {
+        access->key_where.fail(
+            fmt::format("{} takes no 'access'", spec.is_struct ? "a struct" : "a scalar"),
+            "A kernel can change only a buffer, or a value with 'memory: device'.");
+      }
+      spec.is_reset = access->choice({"read", "read_write"}) == 1;
     }
-    return buffer;
+    if (spec.residence != Residence::parameter) check_variable(*memory, spec);
   }
 
-  void check_constant(const YamlNode& memory, const ArgumentSpec& spec,
-                      const BufferSpec& buffer) const {
-    if (buffer.is_output) {
+  void check_variable(const YamlNode& memory, const ArgumentSpec& spec) {
+    const bool is_constant = spec.residence != Residence::device;
+    if (is_constant && spec.buffer && space_.buffers[*spec.buffer].is_output) {
       memory.where.fail("a kernel cannot write to constant memory", "Remove 'access' or 'memory'.");
     }
     if (space_.driver) {
-      memory.where.fail("a driver fills constant memory itself", "Use warptune::Constant there.");
+      memory.where.fail(is_constant ? "a driver fills constant memory itself"
+                                    : "a driver's arguments cannot be __device__ variables",
+                        is_constant ? "Use warptune::Constant there." : "Pass a buffer.");
     }
+    if (!spec.buffer && spec.residence == Residence::both) {
+      memory.where.fail("only a buffer can be in both places", "Write 'constant'.");
+    }
+    if (std::ranges::any_of(spec.fields, &Field::as<TensorMapSpec>)) {
+      memory.where.fail("a tensor map must be a parameter", "Remove 'memory'.");
+    }
+    if (!is_constant) needs_cuda(memory.where, "a __device__ variable");
+    if (!spec.buffer) needs_cuda(memory.where, "a value in a __constant__ variable");
     const std::string variable = spec.name.substr(spec.name.rfind(':') + 1);
     const bool cuda = std::ranges::count(space_.backends, Backend::cuda) > 0;
-    if (cuda && buffer.is_constant && space_.has_sources &&
+    if (cuda && !spec.is_parameter() && space_.has_sources &&
         !space_.kernels[0].sources->contains_word(variable)) {
       spec.where.fail(fmt::format("the kernel's sources declare no '{}'", variable),
-                      "Name the argument after its __constant__ variable.");
+                      fmt::format("Name the argument after its {} variable.",
+                                  is_constant ? "__constant__" : "__device__"));
     }
   }
 
-  [[nodiscard]] Scope element_scope() const {
-    Scope scope{{"i", space_.index_slot(), {}}};
-    scope.insert(scope.end(), fill_scope_.begin(), fill_scope_.end());
-    return scope;
-  }
-
-  [[nodiscard]] Fill fill(const YamlNode& node, ScalarType type) const {
-    if (!node.is_map()) {
-      if (node.text() == "random") return RandomFill{};
-      if (node.text() == "normal") {
-        if (!is_floating(type))
-          node.where.fail("only floats can be normal", "Write {random: [low, high]}.");
-        return NormalFill{};
-      }
-      const Scope scope = element_scope();
-      if (is_identifier(node.text()) &&
-          std::ranges::count(scope, node.text(), &ScopeName::name) == 0 &&
-          parse_setting_value(node.text()).is_text()) {
-        node.where.fail(
-            fmt::format("unknown fill '{}'", node.text()),
-            "Write 'random', 'normal', a number, an expression in the index i, {random: [low, "
-            "high]} or {file: x.npy}.");
-      }
-      return ComputedFill{read_expression(node, scope)};
-    }
-    node.allow_keys({"file", "random"});
-    if (node.members().size() != 1) {
-      node.where.fail("a fill has one source", "Write {file: x.npy} or {random: [low, high]}.");
-    }
-    const YamlNode& source = node.members()[0];
-    if (source.key == "file") return DataFile{read_path(source, space_), source.where};
-    if (!source.is_list() || source.children.size() != 2) {
-      source.where.fail("a random fill takes two bounds", "Write {random: [low, high]}.");
-    }
-    return RandomFill{read_expression(source.children[0], fill_scope_),
-                      read_expression(source.children[1], fill_scope_)};
-  }
-
-  void read_comparison(const YamlNode* own, ScalarType type, BufferSpec& buffer) const {
-    if (own != nullptr && own->is_scalar()) {
-      if (own->scalar == "none") return;
-      own->where.fail(fmt::format("'verify' cannot be '{}'", own->scalar),
-                      "Write 'none' for scratch memory, or a map such as {rtol: 1.0e-4}.");
-    }
-    Tolerance tolerance{default_rtol(type), 0, 0};
-    if (own != nullptr)
-      own->allow_keys({"rtol", "atol", "rms_tol", "mismatch_fraction", "elements"});
-    for (const YamlNode* level : {verify_, own}) {
-      if (level == nullptr) continue;
-      read_bound(*level, "mismatch_fraction", tolerance.mismatch_fraction);
-      // A tolerance meant for the floats must not loosen a count beside them.
-      if (level == verify_ && !is_floating(type)) continue;
-      read_bound(*level, "rtol", tolerance.rtol);
-      read_bound(*level, "atol", tolerance.atol);
-      read_bound(*level, "rms_tol", tolerance.rms_tol);
-    }
-    buffer.tolerance = tolerance;
-    if (const YamlNode* elements = own == nullptr ? nullptr : own->find("elements")) {
-      buffer.compared = view(*elements);
-    }
-  }
-
-  [[nodiscard]] ElementView view(const YamlNode& node) const {
-    node.allow_keys({"shape", "strides", "offset"});
-    ElementView view;
-    view.shape = read_axes(node.require("shape", "[rows, columns]"), fill_scope_);
-    const YamlNode& strides = node.require("strides", "[columns + padding, 1]");
-    view.strides = read_axes(strides, scope_);
-    if (view.strides.size() != view.shape.size()) {
-      strides.where.fail("'shape' and 'strides' differ in length",
-                         "Give one stride for each axis.");
-    }
-    if (const YamlNode* offset = node.find("offset"))
-      view.offset = read_expression(*offset, scope_);
-    return view;
-  }
-
-  void read_reference(const YamlNode& node) {
-    if (!node.is_map()) {
-      constexpr std::array kinds{Reference::default_config, Reference::none, Reference::driver};
-      space_.reference = kinds.at(node.choice({"default", "none", "driver"}));
-      if (space_.reference == Reference::driver && !space_.driver) {
-        node.where.fail("the space has no driver", "Add 'driver', or choose another reference.");
-      }
-      return;
-    }
-    node.allow_keys({"kernel", "files", "values"});
-    const YamlNode* kernel = node.find("kernel");
-    if (node.members().empty() || (kernel != nullptr && node.members().size() > 1)) {
-      node.where.fail("there can be one reference",
-                      "Give either 'kernel', or 'files' and 'values'.");
-    }
-    if (kernel == nullptr) return read_known_outputs(node.find("files"), node.find("values"));
-    space_.reference = Reference::kernel;
-    space_.reference_kernel = read_reference_kernel(*kernel, root_, space_);
-  }
-
-  void read_known_outputs(const YamlNode* files, const YamlNode* values) {
-    space_.reference = Reference::files;
-    std::vector<std::string> compared;
-    for (const ArgumentSpec& spec : space_.arguments) {
-      if (spec.buffer && spec.buffer->tolerance) compared.push_back(spec.name);
-    }
-    if (files != nullptr) files->allow_keys(compared);
-    if (values != nullptr) values->allow_keys(compared);
-    for (ArgumentSpec& spec : space_.arguments) {
-      if (!spec.buffer || !spec.buffer->tolerance) continue;
-      const bool has_file = files != nullptr && files->find(spec.name) != nullptr;
-      const YamlNode* value = values != nullptr ? values->find(spec.name) : nullptr;
-      if (has_file && value != nullptr)
-        value->key_where.fail("this output has a file too", "Remove one.");
-      if (value != nullptr || files == nullptr) {
-        spec.buffer->expected_values = {
-            read_expression(values->require(spec.name, "2 * i"), element_scope())};
-      } else {
-        const YamlNode& file = files->require(spec.name, "expected.npy");
-        spec.buffer->expected = DataFile{read_path(file, space_), file.where};
-      }
-    }
-  }
-
-  const YamlNode& root_;
   const YamlNode* verify_;
   Space& space_;
   Scope scope_;
-  Scope fill_scope_;
+  /// Of the argument that is being read.
+  std::size_t first_buffer_ = 0;
 };
+
+void check_outputs(const YamlNode& root, const Space& space) {
+  if (space.reference == Reference::none) return;
+  bool any_compared = false;
+  for (const BufferSpec& buffer : space.buffers) {
+    if (!buffer.tolerance) continue;
+    any_compared = true;
+    if (buffer.reduce || buffer.compared || !uses_occupancy(buffer.size)) continue;
+    buffer.size.where().fail(
+        fmt::format("the size of '{}' follows the occupancy, so candidates differ in it",
+                    buffer.name),
+        "Add 'verify: {reduce: sum}' for partial results, or 'verify: none' for scratch memory.");
+  }
+  if (any_compared || space.reference == Reference::driver) return;
+  const YamlNode* arguments = root.find("arguments");
+  (arguments != nullptr ? *arguments : root)
+      .key_where.fail("no argument is an output, so no candidate could be verified",
+                      "Mark one 'access: write', or say 'verify: {reference: none}'.");
+}
 
 }  // namespace
 
+ElementType read_element_type(const YamlNode& node) {
+  const auto type = element_type_named(node.text());
+  if (!type) {
+    node.where.fail(fmt::format("unknown type '{}'", node.scalar),
+                    suggest(node.scalar, scalar_type_names()));
+  }
+  return *type;
+}
+
+bool read_flag(const YamlNode& node, const char* key) {
+  const YamlNode* given = node.find(key);
+  return given != nullptr && given->choice({"false", "true"}) == 1;
+}
+
 void read_arguments(const YamlNode& root, Space& space) {
-  ArgumentReader(root, space).read();
+  const YamlNode* verify = root.find("verify");
+  if (verify != nullptr)
+    verify->allow_keys({"reference", "rtol", "atol", "rms_tol", "mismatch_fraction"});
+  ArgumentReader reader(verify, space);
+  if (const YamlNode* arguments = root.find("arguments")) {
+    for (const YamlNode* item : arguments->items()) reader.add(*item);
+  }
+  const YamlNode* reference = verify == nullptr ? nullptr : verify->find("reference");
+  if (reference != nullptr) read_reference(*reference, root, space);
+  check_outputs(root, space);
+  if (const auto where = check_occupancy_use(space)) reader.needs_cuda(*where, "the occupancy");
+  if (std::ranges::count(space.backends, Backend::cuda) == 0) refuse_cuda_feature(space);
 }
 
 }  // namespace warptune

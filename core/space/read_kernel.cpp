@@ -82,7 +82,8 @@ LaunchSpec read_launch(const YamlNode& node, const Scope& scope, const Space& sp
   LaunchSpec launch;
   launch.block = read_axes(node.require("block", "block_size"), scope);
   if (!space.driver) {
-    launch.grid = read_axes(node.require("grid", "ceil_div(n, block_size)"), scope);
+    launch.grid = read_axes(node.require("grid", "ceil_div(n, block_size)"),
+                            scope_of(space, Sees::occupancy));
   } else if (const YamlNode* grid = node.find("grid")) {
     grid->key_where.fail("a driver gives the grid at each launch", "Remove 'grid'.");
   }

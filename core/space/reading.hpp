@@ -14,7 +14,7 @@ namespace warptune {
 const std::vector<std::string>& section_names();
 
 /// Each kind of expression sees what the one before it sees, and more.
-enum class Sees { device, problem, parameters };
+enum class Sees { device, problem, parameters, occupancy };
 
 /// The variables need only their names and slots for this.
 Scope scope_of(const Space& space, Sees sees);

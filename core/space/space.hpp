@@ -5,12 +5,11 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "core/device/device_info.hpp"
 #include "core/expression/expression.hpp"
-#include "core/space/scalar_type.hpp"
+#include "core/space/argument_spec.hpp"
 #include "core/space/sources.hpp"
 
 namespace warptune {
@@ -44,79 +43,6 @@ struct LaunchSpec {
   std::optional<Expression> shared_bytes;
   std::optional<Expression> shared_carveout;
   Expression cooperative;
-};
-
-struct DataFile {
-  std::filesystem::path path;
-  Location where;
-};
-
-/// Uniform from `low` up to but not including `high`. Unset bounds follow from the type.
-struct RandomFill {
-  std::optional<Expression> low;
-  std::optional<Expression> high;
-};
-
-/// Floats with a mean of 0 and a standard deviation of 1.
-struct NormalFill {};
-
-/// An expression, which may use the element's index `i`.
-struct ComputedFill {
-  Expression element;
-};
-
-/// An output that is only written starts as poison.
-struct PoisonFill {};
-
-using Fill = std::variant<RandomFill, ComputedFill, DataFile, PoisonFill, NormalFill>;
-
-/// The elements offset + i0 * strides[0] + ..., for all indices within `shape`.
-struct ElementView {
-  std::vector<Expression> shape;
-  std::vector<Expression> strides;
-  Expression offset;
-};
-
-struct Tolerance {
-  double rtol = 0;
-  double atol = 0;
-  /// The share of the elements that may lie outside the tolerance.
-  double mismatch_fraction = 0;
-  /// Adds to `atol` this share of the reference's root mean square.
-  double rms_tol = 0;
-};
-
-struct BufferSpec {
-  /// Counts elements.
-  Expression size;
-  bool is_output = false;
-  bool is_constant = false;
-  /// A parameter whose contents also go to the __constant__ variable of its name.
-  bool is_also_constant = false;
-  Fill fill;
-  /// Unset for an input, and for scratch memory whose contents do not matter.
-  std::optional<Tolerance> tolerance;
-  std::optional<ElementView> compared;
-  /// With Reference::files, a compared output has one of these two.
-  std::optional<DataFile> expected;
-  std::optional<ComputedFill> expected_values;
-};
-
-/// A scalar, or a member of a struct that is passed by value.
-struct Field {
-  ScalarType type = ScalarType::int32;
-  /// Gives a list for a member that is an array.
-  std::vector<Expression> values;
-};
-
-struct ArgumentSpec {
-  std::string name;
-  Location where;
-  /// Of a scalar or of a buffer's elements. Unset for a struct.
-  std::optional<ScalarType> type;
-  std::optional<BufferSpec> buffer;
-  /// What the tuner passes where this is no buffer.
-  std::vector<Field> fields;
 };
 
 /// How parameters reach the source.
@@ -159,7 +85,7 @@ struct SearchDefaults {
 };
 
 /// A YAML space as it was written, for any device and problem. Its bindings hold the device's
-/// fields, then the problem, then the parameters, then a fill's index.
+/// fields, then the problem, then the parameters, then a fill's index, then the occupancy.
 struct Space {
   std::filesystem::path path;
   std::shared_ptr<const Document> document;
@@ -175,6 +101,10 @@ struct Space {
   std::optional<DataFile> driver;
   /// The kernel's, or what the tuner hands to the driver.
   std::vector<ArgumentSpec> arguments;
+  /// The memory that they refer to.
+  std::vector<BufferSpec> buffers;
+  /// The first thing in the arguments or the launch that OpenCL cannot serve.
+  std::optional<CudaFeature> cuda_feature;
   Reference reference = Reference::default_config;
   /// Set for Reference::kernel.
   std::optional<KernelSpec> reference_kernel;
@@ -195,9 +125,12 @@ struct Space {
   [[nodiscard]] std::size_t index_slot() const {
     return first_parameter_slot() + parameters.size();
   }
+  [[nodiscard]] std::size_t first_occupancy_slot() const { return index_slot() + 1; }
+  [[nodiscard]] std::size_t slot_count() const { return first_occupancy_slot() + 2; }
+  /// The occupancy counts too, since it follows from the parameters.
   [[nodiscard]] bool uses_parameter(const Expression& expression) const {
     for (const ScopeName& used : expression.names_used()) {
-      if (used.slot >= first_parameter_slot() && used.slot < index_slot()) return true;
+      if (used.slot >= first_parameter_slot() && used.slot != index_slot()) return true;
     }
     return false;
   }

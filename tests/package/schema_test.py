@@ -25,7 +25,9 @@ arguments:
   - {name: x, type: float, size: 1, fill: {random: [0, 1]}, access: write,
      verify: {rms_tol: 1e-3, elements: {shape: 1, strides: 1}}}
   - {name: y, type: float, size: 1, fill: normal, memory: both}
-  - {name: s, type: struct, fields: [{type: int, value: 1}]}
+  - {name: s, type: struct, fields: [{name: f, type: int, size: 1}]}
+  - {name: t, type: float, size: 1, texture: {shape: 1}}
+  - {name: m, type: float, size: 4, tensor_map: {shape: 4, box: 4}}
 verify: {reference: {kernel: {function: k}}}
 timing: {l2: cold}
 limits: {run_seconds: 1}
@@ -47,6 +49,8 @@ PLACES = {
     "comparison": (ONE_LAUNCH, "arguments", 0, "verify"),
     "elements": (ONE_LAUNCH, "arguments", 0, "verify", "elements"),
     "field": (ONE_LAUNCH, "arguments", 2, "fields", 0),
+    "texture": (ONE_LAUNCH, "arguments", 3, "texture"),
+    "tensor_map": (ONE_LAUNCH, "arguments", 4, "tensor_map"),
     "verify": (ONE_LAUNCH, "verify"),
     "reference": (ONE_LAUNCH, "verify", "reference"),
     "reference_kernel": (ONE_LAUNCH, "verify", "reference", "kernel"),

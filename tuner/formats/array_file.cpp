@@ -17,9 +17,10 @@ namespace {
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 
-// In the order of ScalarType. NumPy has no bfloat16, and stores it as two opaque bytes.
-constexpr std::array<std::string_view, 13> numpy_codes{"b1", "i1", "u1", "i2", "u2", "i4", "u4",
-                                                       "i8", "u8", "f2", "V2", "f4", "f8"};
+// In the order of ScalarType. NumPy has neither bfloat16 nor 8-bit floats, and stores opaque bytes.
+constexpr std::array<std::string_view, 17> numpy_codes{"b1", "i1", "u1", "i2", "u2", "i4",
+                                                       "u4", "i8", "u8", "f2", "V2", "f4",
+                                                       "f8", "V1", "V1", "c8", "c16"};
 
 /// The value that follows `'key':` in the header's Python dictionary, up to one of `closers`.
 std::string_view header_field(std::string_view header, std::string_view key,
@@ -34,14 +35,16 @@ std::string_view header_field(std::string_view header, std::string_view key,
 
 void check_dtype(std::string_view code, ScalarType type) {
   if (code == numpy_codes.at(static_cast<std::size_t>(type))) return;
-  if (type == ScalarType::bfloat16 && code == "u2") return;
+  // ml_dtypes saves E5M2 as a float of one byte.
+  if (code == numpy_code(type) || (type == ScalarType::float8_e5m2 && code == "f1")) return;
   const auto* known = std::ranges::find(numpy_codes, code);
-  throw Error(fmt::format(
-      "it holds {}, but the argument is {}. Convert it with astype(), or "
-      "change the argument's type",
-      known == numpy_codes.end() ? fmt::format("the dtype '{}'", code)
-                                 : name_of(static_cast<ScalarType>(known - numpy_codes.begin())),
-      name_of(type)));
+  throw Error(
+      fmt::format("it holds {}, but the argument is {}. Convert it with astype(), or "
+                  "change the argument's type",
+                  known == numpy_codes.end() || code == "V1"
+                      ? fmt::format("the dtype '{}'", code)
+                      : name_of(static_cast<ScalarType>(known - numpy_codes.begin())),
+                  name_of(type)));
 }
 
 std::size_t stated_bytes(std::string_view header, ScalarType type) {
@@ -63,6 +66,11 @@ std::size_t stated_bytes(std::string_view header, ScalarType type) {
 }
 
 }  // namespace
+
+std::string numpy_code(ScalarType type) {
+  const std::string_view code = numpy_codes.at(static_cast<std::size_t>(type));
+  return fmt::format("{}{}", code[0] == 'V' ? 'u' : code[0], code.substr(1));
+}
 
 ArrayFile::ArrayFile(DataFile file, ScalarType type) : file_(std::move(file)), type_(type) {
   try {
@@ -123,6 +131,12 @@ std::string_view ArrayFile::take(std::size_t count) {
   return piece_;
 }
 
+void ArrayFile::narrow_to(std::uint64_t offset, std::uint64_t bytes) {
+  if (offset + bytes > end_ - position_) fail("it has too few elements");
+  position_ += offset;
+  end_ = position_ + bytes;
+}
+
 std::string_view ArrayFile::next_piece() {
   constexpr std::uint64_t piece_bytes = 1 << 20;
   try {
@@ -130,8 +144,9 @@ std::string_view ArrayFile::next_piece() {
   } catch (const Error& error) {
     fail(error.what());
   }
-  for (std::size_t i = 0; is_big_endian_ && i < piece_.size(); i += size_of(type_)) {
-    std::reverse(&piece_[i], &piece_[i] + size_of(type_));
+  const std::size_t width = size_of(part_of(type_));
+  for (std::size_t i = 0; is_big_endian_ && i < piece_.size(); i += width) {
+    std::reverse(&piece_[i], &piece_[i] + width);
   }
   return piece_;
 }

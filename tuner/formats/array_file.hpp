@@ -9,6 +9,9 @@
 
 namespace warptune {
 
+/// The type's dtype without a byte order, such as "f4". Floats that NumPy lacks are held as bits.
+std::string numpy_code(ScalarType type);
+
 /// The elements in a .npy file, or in any other file taken as raw little-endian values. They are
 /// read piece by piece, since fresh memory for a large file costs more time than reading it.
 /// Throws InputError that points at the file's name in the space.
@@ -18,6 +21,8 @@ class ArrayFile {
 
   /// Of the elements alone.
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+  /// Leaves only these bytes of the elements to be read. It must come before the first piece.
+  void narrow_to(std::uint64_t offset, std::uint64_t bytes);
   /// Whole elements, valid until the next call. Empty at the end.
   std::string_view next_piece();
 

@@ -1,5 +1,7 @@
 #include "tuner/measure/argument_set.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/space/argument_values.hpp"
@@ -8,96 +10,150 @@ namespace warptune {
 
 ArgumentSet::ArgumentSet(const Rig& rig)
     : rig_(rig),
-      buffers_(rig.instance.space().arguments.size()),
-      largest_bytes_(buffers_.size()),
-      scalars_(buffers_.size()) {
-  for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    if (rig.instance.space().arguments[i].buffer) buffers_[i].emplace(rig, i);
+      space_(rig.instance.space()),
+      values_(space_.arguments.size()),
+      copies_(values_.size()) {
+  groups_.reserve(space_.buffers.size());
+  for (const BufferSpec& spec : space_.buffers) {
+    for (GuardedBuffer& buffer : groups_.emplace_back(rig, spec, buffers_.size()).buffers()) {
+      buffers_.push_back(&buffer);
+    }
   }
 }
 
 void ArgumentSet::fit(const Bindings& bindings) {
-  bool grown = false;
-  for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    if (!buffers_[i]) continue;
-    buffers_[i]->fit(bindings);
-    grown = grown || buffers_[i]->bytes() > largest_bytes_[i];
-    largest_bytes_[i] = std::max(largest_bytes_[i], buffers_[i]->bytes());
-  }
-  if (!grown) return;
+  bool moved = false;
+  for (GuardedBuffer* buffer : buffers_) moved = buffer->fit(bindings) || moved;
+  if (!moved) return;
   checksums_ = checksums();
   ++generation_;
 }
 
-void ArgumentSet::prepare(const Settings& config) {
-  const Bindings bindings = rig_.instance.bind(config);
+void ArgumentSet::prepare(const Bindings& bindings) {
   fit(bindings);
+  for (GuardedBuffer* buffer : buffers_) buffer->reset();
   raw_.clear();
-  for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const ArgumentSpec& spec = rig_.instance.space().arguments[i];
-    if (!spec.buffer) {
-      scalars_[i] = encode_argument(spec, bindings);
-      raw_.push_back({scalars_[i].data(), scalars_[i].size()});
-      continue;
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const ArgumentSpec& spec = space_.arguments[i];
+    std::string& value = values_[i] = encode_argument(spec, bindings);
+    for (const Field& field : spec.fields) {
+      if (field.as<Numbers>() != nullptr) continue;
+      const std::string reference = groups_[field.buffer].refer(field, bindings);
+      value.replace(field.offset, reference.size(), reference);
     }
-    buffers_[i]->reset();
-    if (!spec.buffer->is_constant) raw_.push_back(warptune::raw(buffers_[i]->handle()));
+    if (spec.is_parameter()) {
+      raw_.push_back({value.data(), value.size()});
+    } else if (!spec.buffer) {
+      if (!copies_[i]) copies_[i] = rig_.context.allocate(value.size());
+      upload(rig_.queue, {copies_[i]->handle()}, value);
+    }
   }
   rig_.queue.synchronize();
 }
 
-void ArgumentSet::upload_constants(Variant& variant) {
-  for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const auto& buffer = rig_.instance.space().arguments[i].buffer;
-    if (!buffer || !(buffer->is_constant || buffer->is_also_constant)) continue;
-    variant.set_constant(rig_.queue, i, buffers_[i]->handle(), buffers_[i]->bytes());
-  }
-}
-
 void ArgumentSet::restore() {
-  for (auto& buffer : buffers_) {
-    if (buffer && buffer->works_in_place()) buffer->reset();
+  for (GuardedBuffer* buffer : buffers_) {
+    if (buffer->works_in_place()) buffer->reset();
   }
 }
 
 bool ArgumentSet::works_in_place() const {
-  return std::ranges::any_of(buffers_,
-                             [](const auto& buffer) { return buffer && buffer->works_in_place(); });
+  return std::ranges::any_of(buffers_, &GuardedBuffer::works_in_place) ||
+         std::ranges::any_of(space_.arguments, &ArgumentSpec::is_reset);
+}
+
+const GuardedBuffer* ArgumentSet::buffer(std::size_t argument) const {
+  const auto& index = space_.arguments[argument].buffer;
+  return index ? groups_[*index].buffers().data() : nullptr;
+}
+
+ArgumentSet::Contents ArgumentSet::contents(std::size_t argument) const {
+  if (const GuardedBuffer* plain = buffer(argument)) return {plain->handle(), plain->bytes()};
+  return {copies_[argument]->handle(), values_[argument].size()};
+}
+
+bool ArgumentSet::changes_in_place(std::size_t argument) const {
+  const GuardedBuffer* plain = buffer(argument);
+  return plain != nullptr ? plain->works_in_place() : space_.arguments[argument].is_reset;
+}
+
+// A build may lack a variable that it does not use. An output then keeps its first contents.
+void ArgumentSet::assign_variable(Variant& variant, std::size_t argument) {
+  const auto [memory, bytes] = contents(argument);
+  if (DeviceVariable* variable = variant.variable(argument, bytes))
+    variable->assign({&rig_.queue}, {memory}, bytes);
+}
+
+void ArgumentSet::load_variables(Variant& variant) {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const ArgumentSpec& spec = space_.arguments[i];
+    if (spec.residence == Residence::parameter) continue;
+    if (spec.buffer && spec.residence != Residence::device) {
+      variant.set_constant(rig_.queue, i, buffer(i)->handle(), buffer(i)->bytes());
+    } else {
+      assign_variable(variant, i);
+    }
+  }
+}
+
+void ArgumentSet::restore_variables(Variant& variant) {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (space_.arguments[i].residence == Residence::device && changes_in_place(i))
+      assign_variable(variant, i);
+  }
+}
+
+void ArgumentSet::fetch_variables(Variant& variant) {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const ArgumentSpec& spec = space_.arguments[i];
+    if (spec.residence != Residence::device || spec.is_reset) continue;
+    const auto [memory, bytes] = contents(i);
+    if (DeviceVariable* variable = variant.variable(i, bytes))
+      variable->fetch({&rig_.queue}, memory, bytes);
+  }
 }
 
 void ArgumentSet::keep_outputs_as_expected() {
-  for (auto& buffer : buffers_) {
-    if (buffer) buffer->keep_as_expected();
-  }
+  for (GuardedBuffer* buffer : buffers_) buffer->keep_as_expected();
   checksums_ = checksums();
 }
 
 void ArgumentSet::load_expected_outputs(const Settings& config) {
-  fit(rig_.instance.bind(config));
-  for (auto& buffer : buffers_) {
-    if (buffer) buffer->load_expected();
-  }
+  const Bindings bindings = rig_.instance.bind(config);
+  for (GuardedBuffer* buffer : buffers_) buffer->load_expected(bindings);
   checksums_ = checksums();
 }
 
 std::optional<Fault> ArgumentSet::check() {
-  for (auto& buffer : buffers_) {
-    if (buffer) buffer->queue_checks();
-  }
+  for (GuardedBuffer* buffer : buffers_) buffer->queue_checks();
   const std::vector<Findings> all = rig_.checks.finish();
   std::span<const Findings> findings(all);
-  std::optional<Fault> gravest;
-  for (auto& buffer : buffers_) {
-    auto fault = buffer ? buffer->judge(findings) : std::nullopt;
+  std::optional<Fault> gravest = check_unguarded_inputs();
+  for (GuardedBuffer* buffer : buffers_) {
+    auto fault = buffer->judge(findings);
     if (fault && (!gravest || fault->status > gravest->status)) gravest = std::move(fault);
   }
   return gravest;
 }
 
+std::optional<Fault> ArgumentSet::check_unguarded_inputs() const {
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    if (groups_[i].table_intact()) continue;
+    return Fault{Status::wrong_result,
+                 fmt::format("it changed the pointers of '{}'", space_.buffers[i].name)};
+  }
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const ArgumentSpec& spec = space_.arguments[i];
+    if (spec.residence != Residence::device || spec.buffer || spec.is_reset) continue;
+    if (download(rig_.queue, {copies_[i]->handle()}, spec.bytes) != values_[i])
+      return changed_input(spec.name);
+  }
+  return std::nullopt;
+}
+
 bool ArgumentSet::wrote_nothing() const {
-  const auto compared = [](const auto& buffer) { return buffer && buffer->is_compared(); };
-  const auto written = [](const auto& buffer) { return buffer && buffer->was_written(); };
-  return std::ranges::any_of(buffers_, compared) && std::ranges::none_of(buffers_, written);
+  return std::ranges::any_of(buffers_, &GuardedBuffer::is_compared) &&
+         std::ranges::none_of(buffers_, &GuardedBuffer::was_written);
 }
 
 bool ArgumentSet::copies_intact() {
@@ -105,12 +161,26 @@ bool ArgumentSet::copies_intact() {
 }
 
 std::vector<std::uint32_t> ArgumentSet::checksums() {
-  for (auto& buffer : buffers_) {
-    if (buffer) buffer->queue_checksums();
-  }
+  for (GuardedBuffer* buffer : buffers_) buffer->queue_checksums();
   std::vector<std::uint32_t> sums;
   for (const Findings& found : rig_.checks.finish()) sums.push_back(found.soft_faults);
   return sums;
+}
+
+std::vector<Output> ArgumentSet::read_outputs() const {
+  std::vector<Output> outputs;
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    const BufferSpec& spec = space_.buffers[i];
+    if (!spec.is_output) continue;
+    const auto rows = groups_[i].buffers();
+    Output output{spec.name, spec.type, {}, {}};
+    if (spec.pointers) output.shape.push_back(rows.size());
+    output.shape.push_back(rows.empty() ? 0 : rows[0].bytes() / size_of(spec.type) / spec.lanes);
+    if (spec.lanes > 1) output.shape.push_back(spec.lanes);
+    for (const GuardedBuffer& row : rows) output.bytes += row.read();
+    outputs.push_back(std::move(output));
+  }
+  return outputs;
 }
 
 }  // namespace warptune

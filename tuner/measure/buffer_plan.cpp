@@ -2,23 +2,51 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/space/argument_values.hpp"
+#include "core/space/occupancy.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
+namespace {
 
-Elements compared_elements(const ArgumentSpec& spec, const Bindings& bindings) {
-  const std::uint64_t size = spec.buffer->size.count(bindings);
+bool is_constant(const Space& space, const BufferSpec& buffer) {
+  return std::ranges::any_of(space.arguments, [&](const ArgumentSpec& spec) {
+    return spec.residence == Residence::constant && spec.buffer &&
+           &space.buffers[*spec.buffer] == &buffer;
+  });
+}
+
+}  // namespace
+
+Dim3 compared_shape(const BufferSpec& buffer, const Bindings& bindings) {
+  if (!buffer.compared) return {1, 1, element_count(buffer, bindings)};
+  Dim3 shape{1, 1, 1};
+  const std::vector<Expression>& axes = buffer.compared->shape;
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    shape[3 - axes.size() + i] = axes[i].count(bindings);
+  return shape;
+}
+
+bool knows_elements(const BufferSpec& buffer, const Bindings& bindings) {
+  const auto& view = buffer.compared;
+  return can_evaluate(buffer.size, bindings) &&
+         (!view || (can_evaluate(view->shape, bindings) && can_evaluate(view->strides, bindings) &&
+                    can_evaluate(view->offset, bindings)));
+}
+
+Elements compared_elements(const BufferSpec& buffer, const Bindings& bindings) {
+  const std::uint64_t size = element_count(buffer, bindings);
   Elements elements;
-  elements.shape[2] = size;
-  const auto& view = spec.buffer->compared;
+  elements.shape = compared_shape(buffer, bindings);
+  const auto& view = buffer.compared;
   if (!view) return elements;
 
   elements.offset = view->offset.count(bindings);
   Integer last = elements.offset;
   for (std::size_t i = 0; i < view->shape.size(); ++i) {
     const std::size_t axis = 3 - view->shape.size() + i;
-    elements.shape[axis] = view->shape[i].count(bindings);
     elements.strides[axis] = view->strides[i].count(bindings);
     last = std::min<Integer>(last, size) +
            (Integer{elements.shape[axis]} - 1) * elements.strides[axis];
@@ -29,7 +57,7 @@ Elements compared_elements(const ArgumentSpec& spec, const Bindings& bindings) {
         bindings,
         count == 0
             ? "this selects no element to compare"
-            : fmt::format("the compared elements reach past the {} of '{}'", size, spec.name),
+            : fmt::format("the compared elements reach past the {} of '{}'", size, buffer.name),
         "Check the shape, the strides and the size.");
   }
   return elements;
@@ -41,8 +69,8 @@ std::pair<Value, Value> random_bounds(const RandomFill& fill, ScalarType type,
     return {0, is_floating(type) ? Integer{1} : highest_of(type) + 1};
   }
   std::uint64_t unused = 0;
-  encode_expression(*fill.low, bindings, type, &unused);
-  if (is_floating(type)) encode_expression(*fill.high, bindings, type, &unused);
+  encode_expression(*fill.low, bindings, part_of(type), &unused);
+  if (is_floating(type)) encode_expression(*fill.high, bindings, part_of(type), &unused);
   Value low = fill.low->evaluate(bindings);
   Value high = fill.high->evaluate(bindings);
   if (!is_floating(type)) {
@@ -72,25 +100,60 @@ std::string computed_elements(const Instance& instance, const ComputedFill& fill
   return bytes;
 }
 
+std::vector<Value> expected_totals(const Instance& instance, const BufferSpec& buffer,
+                                   std::size_t row) {
+  const ScalarType wide = is_complex(buffer.type)      ? ScalarType::complex128
+                          : is_floating(buffer.type)   ? ScalarType::float64
+                          : lowest_of(buffer.type) < 0 ? ScalarType::int64
+                                                       : ScalarType::uint64;
+  const std::string bytes = computed_elements(instance, *buffer.expected_values, wide,
+                                              row * buffer.lanes, (row + 1) * buffer.lanes);
+  std::vector<Value> totals;
+  for (std::size_t at = 0; at < bytes.size(); at += size_of(wide)) {
+    totals.push_back(decode(&bytes[at], wide));
+  }
+  return totals;
+}
+
+std::string element_name(const std::string& buffer, std::uint64_t position, std::size_t lanes) {
+  if (lanes == 1) return fmt::format("{}[{}]", buffer, position);
+  return fmt::format("{}[{}].{}", buffer, position / lanes, "xyzw"[position % lanes]);
+}
+
+std::string number_text(const Value& number, ScalarType type) {
+  if (is_complex(type)) {
+    return fmt::format("({}, {})", number_text(number.list()[0], part_of(type)),
+                       number_text(number.list()[1], part_of(type)));
+  }
+  if (!is_floating(type) || type == ScalarType::float64) return number.str();
+  return fmt::format("{}", static_cast<float>(number.real()));
+}
+
 std::optional<std::string> why_untunable(const Instance& instance, const Settings& config) {
   const DeviceInfo& device = instance.device();
   const Bindings bindings = instance.bind(config);
   if (auto why = instance.why_unfit(config)) return why;
+  const Space& space = instance.space();
   double total = 0;
-  for (const ArgumentSpec& spec : instance.space().arguments) {
-    if (!spec.buffer) continue;
-    const std::size_t bytes = argument_bytes(spec, bindings);
-    const std::uint64_t most = spec.buffer->is_constant ? device.constant_bytes
-                                                        : device.max_buffer_bytes - 2 * guard_bytes;
+  for (const BufferSpec& buffer : space.buffers) {
+    if (!can_evaluate(buffer.size, bindings)) continue;
+    const std::size_t bytes = buffer_bytes(buffer, bindings);
+    const std::uint64_t most = is_constant(space, buffer)
+                                   ? device.constant_bytes
+                                   : device.max_buffer_bytes - 2 * guard_bytes;
     if (bytes > most) {
-      return fmt::format("'{}' needs {}, and the device allows {}", spec.name,
+      return fmt::format("'{}' needs {}, and the device allows {}", buffer.name,
                          format_bytes(static_cast<double>(bytes)),
                          format_bytes(static_cast<double>(most)));
     }
-    const bool keeps_original = !std::holds_alternative<PoisonFill>(spec.buffer->fill);
+    const bool keeps_original = !std::holds_alternative<PoisonFill>(buffer.fill);
     const bool keeps_expected =
-        spec.buffer->tolerance && instance.space().reference != Reference::none;
-    total += static_cast<double>(bytes) * (1 + (keeps_original ? 1 : 0) + (keeps_expected ? 1 : 0));
+        buffer.tolerance && !buffer.reduce && space.reference != Reference::none;
+    const double copies = 1 + (keeps_original ? 1 : 0) + (keeps_expected ? 1 : 0);
+    // The guard zones count only where there are many.
+    const double zones = buffer.pointers ? 2 * guard_bytes : 0;
+    total += (static_cast<double>(bytes) * copies + zones) *
+             static_cast<double>(allocation_count(buffer, bindings));
   }
   if (total <= static_cast<double>(device.memory_bytes)) return std::nullopt;
   return fmt::format("the buffers and their copies for verifying need {}, and the device has {}",

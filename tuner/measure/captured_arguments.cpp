@@ -3,15 +3,24 @@
 #include <fmt/core.h>
 
 #include "core/space/argument_values.hpp"
-#include "launcher/problem_log.hpp"
+#include "launcher/capture.hpp"
 
 namespace warptune {
 namespace {
 
+fs::path require_captured(const fs::path& folder, const std::string& name, const Location& where) {
+  fs::path file = captured_file(folder, name);
+  if (!is_file(file)) {
+    where.fail(fmt::format("the capture in {} lacks '{}'", folder.string(), name),
+               "Delete the capture, and run the application again.");
+  }
+  return file;
+}
+
 void use_captured_value(ArgumentSpec& spec, const fs::path& file) {
   const std::string bytes = read_file(file);
-  if (const std::size_t wanted = argument_bytes(spec, {}); bytes.size() != wanted) {
-    spec.where.fail(fmt::format("'{}' has {} bytes, but {} has {}", spec.name, wanted,
+  if (bytes.size() != spec.bytes) {
+    spec.where.fail(fmt::format("'{}' has {} bytes, but {} has {}", spec.name, spec.bytes,
                                 file.string(), bytes.size()),
                     "Delete the capture, and run the application again.");
   }
@@ -23,25 +32,20 @@ void use_captured_value(ArgumentSpec& spec, const fs::path& file) {
 void use_captured_arguments(Space& space, const fs::path& folder) {
   space.captured_arguments = folder;
   for (ArgumentSpec& spec : space.arguments) {
-    if (!is_capturable(space, spec)) continue;
-    const fs::path file = captured_file(folder, spec);
-    if (!is_file(file)) {
-      spec.where.fail(fmt::format("the capture in {} lacks '{}'", folder.string(), spec.name),
-                      "Delete the capture, and run the application again.");
-    }
-    if (spec.buffer) {
-      spec.buffer->fill = DataFile{file, spec.where};
-    } else {
-      use_captured_value(spec, file);
+    if (has_capturable_numbers(space, spec))
+      use_captured_value(spec, require_captured(folder, spec.name, spec.where));
+    for (const Field& field : spec.fields) {
+      if (!is_capturable(space, field)) continue;
+      BufferSpec& buffer = space.buffers[field.buffer];
+      buffer.fill = DataFile{require_captured(folder, buffer.name, buffer.where), buffer.where};
     }
   }
   // Outputs that were written down belong to the space's own inputs.
   if (space.reference != Reference::files) return;
   space.reference = Reference::default_config;
-  for (ArgumentSpec& spec : space.arguments) {
-    if (!spec.buffer) continue;
-    spec.buffer->expected.reset();
-    spec.buffer->expected_values.reset();
+  for (BufferSpec& buffer : space.buffers) {
+    buffer.expected.reset();
+    buffer.expected_values.reset();
   }
 }
 

@@ -8,6 +8,11 @@
 #include "embedded/support_kernels_h.hpp"
 
 namespace warptune {
+namespace {
+
+constexpr std::size_t report_slots = 64;
+
+}  // namespace
 
 /// Mirrors Job in support_kernels.h.
 struct DeviceChecks::Job {
@@ -27,6 +32,12 @@ struct DeviceChecks::Job {
   static Job over_bytes(Operation what, std::size_t bytes) {
     const std::size_t width = std::size_t{1} << std::min(std::countr_zero(bytes), 3);
     return {what, bytes / width, width};
+  }
+  static Job over_parts(Operation what, std::uint64_t elements, ScalarType type) {
+    const ScalarType part = part_of(type);
+    Job job(what, part == type ? elements : 2 * elements, size_of(part));
+    job.type = static_cast<std::uint32_t>(part);
+    return job;
   }
   static Job over_guards(Operation what, std::size_t data_bytes, std::uint32_t word) {
     Job job(what, 2 * guard_bytes, 1);
@@ -54,6 +65,7 @@ struct DeviceChecks::Job {
   std::uint32_t slot = 0;
   std::uint32_t poisoned = 0;
   std::uint32_t per_thread = 16;
+  std::uint64_t is_complex = 0;
 };
 
 std::uint64_t Elements::position(std::uint64_t index) const {
@@ -71,12 +83,11 @@ CompileRequest support_kernel_request(Backend backend) {
   return request;
 }
 
-DeviceChecks::DeviceChecks(DeviceContext& context, DeviceQueue& queue, const Binary& support_kernel,
-                           std::size_t most_checks)
+DeviceChecks::DeviceChecks(DeviceContext& context, DeviceQueue& queue, const Binary& support_kernel)
     : queue_(queue),
       kernel_(context.load(support_kernel)),
       block_size_(std::min<std::uint64_t>(256, context.info().max_threads_per_block)),
-      blank_(most_checks + 1),
+      blank_(report_slots),
       reports_(context.allocate(blank_.size() * sizeof(Findings))) {}
 
 void DeviceChecks::launch(Job job, MemoryHandle a, MemoryHandle b) {
@@ -90,27 +101,33 @@ void DeviceChecks::launch(Job job, MemoryHandle a, MemoryHandle b) {
 }
 
 void DeviceChecks::queue_check(Job job, MemoryHandle a, MemoryHandle b) {
+  if (queued_ == blank_.size()) collect();
   if (queued_ == 0) {
     queue_.write({reports_->handle(), 0}, blank_.data(), blank_.size() * sizeof(Findings));
   }
-  if (queued_ == blank_.size()) throw Error("more checks were queued than were planned");
   job.slot = queued_++;
   launch(job, a, b);
 }
 
-std::vector<Findings> DeviceChecks::finish() {
-  std::vector<Findings> findings(std::exchange(queued_, 0));
-  if (!findings.empty()) {
-    queue_.read(findings.data(), {reports_->handle(), 0}, findings.size() * sizeof(Findings));
+void DeviceChecks::collect() {
+  std::vector<Findings> found = std::exchange(collected_, {});
+  const std::size_t count = std::exchange(queued_, 0);
+  found.resize(found.size() + count);
+  if (count > 0) {
+    queue_.read(&found[found.size() - count], {reports_->handle(), 0}, count * sizeof(Findings));
   }
   queue_.synchronize();
-  return findings;
+  collected_ = std::move(found);
+}
+
+std::vector<Findings> DeviceChecks::finish() {
+  collect();
+  return std::exchange(collected_, {});
 }
 
 void DeviceChecks::fill_random(MemoryHandle memory, ScalarType type, std::uint64_t count,
                                std::uint64_t seed, const Value& low, const Value& high) {
-  Job job(Job::Operation::fill_random, count, size_of(type));
-  job.type = static_cast<std::uint32_t>(type);
+  Job job = Job::over_parts(Job::Operation::fill_random, count, type);
   job.pattern = seed;
   if (is_floating(type)) {
     job.set_numbers(low.real(), high.real());
@@ -123,8 +140,7 @@ void DeviceChecks::fill_random(MemoryHandle memory, ScalarType type, std::uint64
 
 void DeviceChecks::fill_normal(MemoryHandle memory, ScalarType type, std::uint64_t count,
                                std::uint64_t seed) {
-  Job job(Job::Operation::fill_normal, count, size_of(type));
-  job.type = static_cast<std::uint32_t>(type);
+  Job job = Job::over_parts(Job::Operation::fill_normal, count, type);
   job.pattern = seed;
   launch(job, memory, memory);
 }
@@ -140,15 +156,16 @@ void DeviceChecks::check_guards(MemoryHandle whole, std::size_t data_bytes, std:
 void DeviceChecks::compare(MemoryHandle got, const Elements& got_elements, MemoryHandle expected,
                            const Elements& expected_elements, ScalarType type,
                            const Tolerance& tolerance, bool poisoned) {
-  Job job(Job::Operation::compare, volume(got_elements.shape), size_of(type));
-  job.type = static_cast<std::uint32_t>(type);
+  Job job(Job::Operation::compare, volume(got_elements.shape), size_of(part_of(type)));
+  job.type = static_cast<std::uint32_t>(part_of(type));
+  job.is_complex = is_complex(type) ? 1 : 0;
   job.shape = got_elements.shape;
   job.strides_a = got_elements.strides;
   job.strides_b = expected_elements.strides;
   job.offset_a = got_elements.offset;
   job.offset_b = expected_elements.offset;
   job.poisoned = poisoned ? 1 : 0;
-  std::memset(&job.pattern, poison_byte(type), size_of(type));
+  std::memset(&job.pattern, poison_byte(type), job.size);
   job.set_numbers(tolerance.rtol, tolerance.atol);
   queue_check(job, got, expected);
 }

@@ -51,8 +51,7 @@ CompileRequest support_kernel_request(Backend backend);
 /// all in the order queued.
 class DeviceChecks {
  public:
-  DeviceChecks(DeviceContext& context, DeviceQueue& queue, const Binary& support_kernel,
-               std::size_t most_checks);
+  DeviceChecks(DeviceContext& context, DeviceQueue& queue, const Binary& support_kernel);
 
   /// Element i depends on `seed` and i alone. Integers take any width up to the type's.
   void fill_random(MemoryHandle memory, ScalarType type, std::uint64_t count, std::uint64_t seed,
@@ -75,6 +74,8 @@ class DeviceChecks {
   struct Job;
   void launch(Job job, MemoryHandle a, MemoryHandle b);
   void queue_check(Job job, MemoryHandle a, MemoryHandle b);
+  /// Waits for the queued checks, which frees their slots for more.
+  void collect();
 
   DeviceQueue& queue_;
   std::unique_ptr<DeviceKernel> kernel_;
@@ -82,6 +83,7 @@ class DeviceChecks {
   const std::vector<Findings> blank_;
   std::unique_ptr<DeviceMemory> reports_;
   std::uint32_t queued_ = 0;
+  std::vector<Findings> collected_;
 };
 
 }  // namespace warptune

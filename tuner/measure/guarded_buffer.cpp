@@ -18,35 +18,37 @@ const Findings& take(std::span<const Findings>& findings) {
   return first;
 }
 
-void upload(DeviceQueue& queue, Address to, std::string_view bytes) {
-  queue.write(to, bytes.data(), bytes.size());
-  queue.synchronize();
-}
-
-void upload(DeviceQueue& queue, MemoryHandle to, ArrayFile& from, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes;) {
-    const std::string_view piece = from.next_piece().substr(0, bytes - done);
+void upload_file(DeviceQueue& queue, MemoryHandle to, ArrayFile& from) {
+  std::size_t done = 0;
+  for (std::string_view piece; !(piece = from.next_piece()).empty(); done += piece.size()) {
     upload(queue, {to, done}, piece);
-    done += piece.size();
   }
 }
 
 }  // namespace
 
-GuardedBuffer::GuardedBuffer(const Rig& rig, std::size_t argument)
-    : rig_(rig),
-      argument_(argument),
-      spec_(rig.instance.space().arguments[argument]),
-      buffer_(*spec_.buffer),
-      type_(*spec_.type),
-      guard_word_(guard_word_for(argument)) {}
+Fault changed_input(const std::string& name) {
+  return {Status::wrong_result,
+          fmt::format("it changed the input '{}'. If it may, say 'access: read_write'", name)};
+}
 
-void GuardedBuffer::fit(const Bindings& bindings) {
-  const std::size_t bytes = argument_bytes(spec_, bindings);
-  elements_ = compared_elements(spec_, bindings);
-  if (!whole_ || bytes > capacity_) grow(bytes);
+GuardedBuffer::GuardedBuffer(const Rig& rig, const BufferSpec& buffer, std::size_t row,
+                             std::size_t number)
+    : rig_(rig),
+      buffer_(buffer),
+      row_(row),
+      name_(buffer.pointers ? element_name(buffer.name, row, 1) : buffer.name),
+      type_(buffer.type),
+      guard_word_(guard_word_for(number)) {}
+
+bool GuardedBuffer::fit(const Bindings& bindings) {
+  const std::size_t bytes = buffer_bytes(buffer_, bindings);
+  elements_ = compared_elements(buffer_, bindings);
+  const bool moves = !whole_ || bytes > capacity_;
+  if (moves) grow(bytes);
   disturbed_ = disturbed_ || bytes != bytes_;
   bytes_ = bytes;
+  return moves;
 }
 
 void GuardedBuffer::grow(std::size_t bytes) {
@@ -68,23 +70,25 @@ void GuardedBuffer::grow(std::size_t bytes) {
 void GuardedBuffer::fill_original() {
   const MemoryHandle memory = original_->handle();
   const std::uint64_t count = capacity_ / size_of(type_);
+  const std::uint64_t seed = buffer_.seed + (std::uint64_t{row_} << 40);
   if (const auto* random = std::get_if<RandomFill>(&buffer_.fill)) {
     const auto [low, high] = random_bounds(*random, type_, rig_.instance.base());
-    return rig_.checks.fill_random(memory, type_, count, argument_ + 1, low, high);
+    return rig_.checks.fill_random(memory, type_, count, seed, low, high);
   }
   if (std::holds_alternative<NormalFill>(buffer_.fill)) {
-    return rig_.checks.fill_normal(memory, type_, count, argument_ + 1);
+    return rig_.checks.fill_normal(memory, type_, count, seed);
   }
   if (const auto* file = std::get_if<DataFile>(&buffer_.fill)) {
     ArrayFile array(*file, type_);
-    if (array.bytes() < capacity_) file->where.fail("the file has fewer elements than the buffer");
-    return upload(rig_.queue, memory, array, capacity_);
+    array.narrow_to(row_ * capacity_, capacity_);
+    return upload_file(rig_.queue, memory, array);
   }
   const auto& computed = std::get<ComputedFill>(buffer_.fill);
   const bool varies = std::ranges::count(computed.element.names_used(),
                                          rig_.instance.space().index_slot(), &ScopeName::slot) > 0;
-  const std::string first = computed_elements(rig_.instance, computed, type_, 0,
-                                              varies ? count : std::min<std::uint64_t>(count, 1));
+  const std::string first =
+      computed_elements(rig_.instance, computed, type_, row_ * count,
+                        row_ * count + (varies ? count : std::min<std::uint64_t>(count, 1)));
   upload(rig_.queue, {memory, 0}, first);
   for (std::size_t done = first.size(); done < capacity_; done *= 2) {
     rig_.queue.copy({memory, done}, {memory, 0}, std::min(done, capacity_ - done));
@@ -98,11 +102,13 @@ void GuardedBuffer::reset() {
   } else if (disturbed_ || buffer_.is_output) {
     rig_.queue.copy({handle_, 0}, {original_->handle(), 0}, bytes_);
   }
-  disturbed_ = false;
+  disturbed_ = holds_reference_ = false;
 }
 
 void GuardedBuffer::keep_as_expected() {
   if (!buffer_.tolerance) return;
+  holds_reference_ = true;
+  if (buffer_.reduce) return reduction_.emplace(buffer_, name_).expect_partials(read(), elements_);
   expected_ = rig_.context.allocate(bytes_);
   expected_bytes_ = bytes_;
   expected_elements_ = elements_;
@@ -120,11 +126,10 @@ void GuardedBuffer::settle_tolerance() {
   double squares = 0;
   double count = 0;
   for (std::size_t offset = 0; offset < expected_bytes_; offset += step) {
-    std::string bytes(std::min(stretch, expected_bytes_ - offset), '\0');
-    rig_.queue.read(bytes.data(), {expected_->handle(), offset}, bytes.size());
-    rig_.queue.synchronize();
+    const std::string bytes = download(rig_.queue, {expected_->handle(), offset},
+                                       std::min(stretch, expected_bytes_ - offset));
     for (std::size_t at = 0; at < bytes.size(); at += size) {
-      const double square = std::pow(decode(&bytes[at], type_).real(), 2);
+      const auto square = static_cast<double>(std::norm(widen(decode(&bytes[at], type_))));
       if (!std::isfinite(square)) continue;
       squares += square;
       ++count;
@@ -133,23 +138,39 @@ void GuardedBuffer::settle_tolerance() {
   if (count > 0) tolerance_.atol += tolerance_.rms_tol * std::sqrt(squares / count);
 }
 
-void GuardedBuffer::load_expected() {
+void GuardedBuffer::load_expected(const Bindings& bindings) {
   if (!buffer_.expected && !buffer_.expected_values) return;
+  if (buffer_.reduce) return load_expected_totals();
   // The file holds the compared elements alone, in order.
-  const Dim3& shape = elements_.shape;
+  const Dim3 shape = compared_shape(buffer_, bindings);
   expected_elements_ = {shape, {shape[1] * shape[2], shape[2], 1}, 0};
   expected_bytes_ = volume(shape) * size_of(type_);
   expected_ = rig_.context.allocate(expected_bytes_);
   if (buffer_.expected) {
     ArrayFile array(*buffer_.expected, type_);
-    if (array.bytes() != expected_bytes_)
+    if (array.bytes() != expected_bytes_ * allocation_count(buffer_, bindings))
       buffer_.expected->where.fail("the file has changed in size");
-    upload(rig_.queue, expected_->handle(), array, expected_bytes_);
+    array.narrow_to(row_ * expected_bytes_, expected_bytes_);
+    upload_file(rig_.queue, expected_->handle(), array);
   } else {
     upload(rig_.queue, {expected_->handle(), 0},
-           computed_elements(rig_.instance, *buffer_.expected_values, type_, 0, volume(shape)));
+           computed_elements(rig_.instance, *buffer_.expected_values, type_, row_ * volume(shape),
+                             (row_ + 1) * volume(shape)));
   }
   settle_tolerance();
+}
+
+// A file may hold the totals, or any number of partial results.
+void GuardedBuffer::load_expected_totals() {
+  reduction_.emplace(buffer_, name_);
+  if (!buffer_.expected)
+    return reduction_->expect_totals(expected_totals(rig_.instance, buffer_, row_));
+  ArrayFile array(*buffer_.expected, type_);
+  const std::uint64_t share = array.bytes() / allocation_count(buffer_, rig_.instance.base());
+  array.narrow_to(row_ * share, share);
+  std::string bytes;
+  for (std::string_view piece; !(piece = array.next_piece()).empty();) bytes += piece;
+  reduction_->expect_partials(bytes, {.shape = {1, 1, bytes.size() / size_of(type_)}});
 }
 
 void GuardedBuffer::queue_checks() {
@@ -170,11 +191,8 @@ std::optional<Fault> GuardedBuffer::judge(std::span<const Findings>& findings) {
   disturbed_ = guards.soft_faults > 0 || (!buffer_.is_output && contents.soft_faults > 0);
 
   if (guards.soft_faults > 0) return describe_overrun(guards);
-  if (disturbed_) {
-    return Fault{
-        Status::wrong_result,
-        fmt::format("it changed the input '{}'. If it may, say 'access: read_write'", spec_.name)};
-  }
+  if (disturbed_) return changed_input(name_);
+  if (reduction_) return judge_partials();
   if (!expected_) return std::nullopt;
   const double allowed =
       buffer_.tolerance->mismatch_fraction * static_cast<double>(volume(elements_.shape));
@@ -182,26 +200,35 @@ std::optional<Fault> GuardedBuffer::judge(std::span<const Findings>& findings) {
   return describe_mismatch(contents);
 }
 
+std::optional<Fault> GuardedBuffer::judge_partials() {
+  const bool may_leave_gaps =
+      holds_reference_ && rig_.instance.space().reference != Reference::default_config;
+  const auto mistake = reduction_->judge(read(), elements_, may_leave_gaps);
+  written_ = reduction_->was_written();
+  if (!mistake) return std::nullopt;
+  return Fault{Status::wrong_result, *mistake};
+}
+
 Fault GuardedBuffer::describe_overrun(const Findings& found) const {
-  const std::size_t size = size_of(type_);
+  const std::size_t size = size_of(type_) * buffer_.lanes;
   const bool before = found.first_fault < guard_bytes;
   const auto element =
       before ? -static_cast<std::int64_t>((guard_bytes - found.first_fault + size - 1) / size)
              : static_cast<std::int64_t>((bytes_ + found.first_fault - guard_bytes) / size);
   return {Status::out_of_bounds,
           fmt::format("it wrote {} '{}', which has {} elements, from element {} on",
-                      before ? "before the start of" : "past the end of", spec_.name, bytes_ / size,
+                      before ? "before the start of" : "past the end of", name_, bytes_ / size,
                       element)};
 }
 
 Fault GuardedBuffer::describe_mismatch(const Findings& found) const {
   std::string message = fmt::format("{} of {} elements of '{}' are wrong",
                                     std::uint64_t{found.soft_faults} + found.hard_faults,
-                                    volume(elements_.shape), spec_.name);
+                                    volume(elements_.shape), name_);
   if (found.first_fault != UINT32_MAX) {
     const std::uint64_t position = elements_.position(found.first_fault);
     message += fmt::format(
-        "; {}[{}] is {}, and the reference's is {}", spec_.name, position,
+        "; {} is {}, and the reference's is {}", element_name(name_, position, buffer_.lanes),
         element_text(handle_, position),
         element_text(expected_->handle(), expected_elements_.position(found.first_fault)));
   }
@@ -209,14 +236,11 @@ Fault GuardedBuffer::describe_mismatch(const Findings& found) const {
 }
 
 std::string GuardedBuffer::element_text(MemoryHandle memory, std::uint64_t position) const {
-  std::string bytes(size_of(type_), '\0');
-  rig_.queue.read(bytes.data(), {memory, position * bytes.size()}, bytes.size());
-  rig_.queue.synchronize();
+  const std::string bytes =
+      download(rig_.queue, {memory, position * size_of(type_)}, size_of(type_));
   const bool poison = bytes == std::string(bytes.size(), static_cast<char>(poison_byte(type_)));
   if (poison && !original_) return "unwritten";
-  const Value value = decode(bytes.data(), type_);
-  if (!is_floating(type_) || type_ == ScalarType::float64) return value.str();
-  return fmt::format("{}", static_cast<float>(value.real()));
+  return number_text(decode(bytes.data(), type_), type_);
 }
 
 void GuardedBuffer::queue_checksums() {

@@ -8,6 +8,7 @@
 #include "cache/result.hpp"
 #include "core/space/instance.hpp"
 #include "tuner/measure/device_checks.hpp"
+#include "tuner/measure/reduction.hpp"
 
 namespace warptune {
 
@@ -24,16 +25,18 @@ struct Fault {
   std::string message;
 };
 
-/// One buffer argument between two guard zones, with a copy of its first contents and of what
+Fault changed_input(const std::string& name);
+
+/// One allocation between two guard zones, with a copy of its first contents and of what
 /// the reference left in it.
 class GuardedBuffer {
  public:
-  static constexpr std::size_t most_checks = 2;
+  /// `row` is its place in a table of pointers, and `number` among all allocations.
+  GuardedBuffer(const Rig& rig, const BufferSpec& buffer, std::size_t row, std::size_t number);
 
-  GuardedBuffer(const Rig& rig, std::size_t argument);
-
-  /// Sizes the buffer for a configuration. The zone after it follows the size.
-  void fit(const Bindings& bindings);
+  /// Sizes the buffer for a configuration, and tells whether it moved. The zone after it follows
+  /// the size.
+  bool fit(const Bindings& bindings);
   /// Poisons an output, or gives it its first contents again. Leaves a sound input alone.
   void reset();
   /// Whether each launch needs a reset() first, because the kernel works in place.
@@ -41,33 +44,36 @@ class GuardedBuffer {
 
   /// Takes the present contents, or the space's file, as what candidates must match.
   void keep_as_expected();
-  void load_expected();
+  void load_expected(const Bindings& bindings);
 
   void queue_checks();
   /// Takes this buffer's findings off the front of `findings`.
   std::optional<Fault> judge(std::span<const Findings>& findings);
   /// After judge(): whether the kernel left anything but poison among the compared elements.
   [[nodiscard]] bool was_written() const { return written_; }
-  [[nodiscard]] bool is_compared() const { return expected_ != nullptr; }
+  [[nodiscard]] bool is_compared() const { return expected_ != nullptr || reduction_; }
 
   /// Over the copies, which no guard protects from a write that lands far away.
   void queue_checksums();
 
   [[nodiscard]] const MemoryHandle& handle() const { return handle_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] std::string read() const { return download(rig_.queue, {handle_}, bytes_); }
 
  private:
   void grow(std::size_t bytes);
   void fill_original();
   void settle_tolerance();
+  void load_expected_totals();
+  std::optional<Fault> judge_partials();
   [[nodiscard]] Fault describe_overrun(const Findings& found) const;
   [[nodiscard]] Fault describe_mismatch(const Findings& found) const;
   [[nodiscard]] std::string element_text(MemoryHandle memory, std::uint64_t position) const;
 
   Rig rig_;
-  std::size_t argument_;
-  const ArgumentSpec& spec_;
   const BufferSpec& buffer_;
+  std::size_t row_;
+  std::string name_;
   ScalarType type_;
   std::uint32_t guard_word_;
 
@@ -86,6 +92,11 @@ class GuardedBuffer {
   Elements expected_elements_;
   /// With the reference's scale worked in.
   Tolerance tolerance_;
+
+  /// Takes the place of `expected_` for partial results.
+  std::optional<Reduction> reduction_;
+  /// From keep_as_expected() until the next reset().
+  bool holds_reference_ = false;
 };
 
 }  // namespace warptune

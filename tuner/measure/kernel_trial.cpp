@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/space/occupancy.hpp"
 #include "tuner/measure/statistics.hpp"
 #include "tuner/measure/trial.hpp"
 
@@ -12,9 +13,9 @@ class KernelTrial final : public Trial {
               const Binary& binary)
       : stage_(stage),
         queue_(stage.rig.queue),
-        config_(config),
+        bindings_(stage.rig.instance.bind(config)),
         variant_(stage.rig.context, binary, stage.rig.instance.space().arguments),
-        shape_(evaluate_launch(kernel.launch, stage.rig.instance.bind(config))) {}
+        shape_(launch_of_loaded(stage.rig.instance, kernel.launch, variant_.kernel(), bindings_)) {}
 
   void describe_resources(Result& result) override {
     result.resources = variant_.kernel().resources(shape_);
@@ -23,8 +24,8 @@ class KernelTrial final : public Trial {
   void prepare() override {
     stage_.announce(Activity::housekeeping);
     batch_.reset();
-    stage_.arguments.prepare(config_);
-    stage_.arguments.upload_constants(variant_);
+    stage_.arguments.prepare(bindings_);
+    stage_.arguments.load_variables(variant_);
   }
 
   double first_run() override {
@@ -65,28 +66,43 @@ class KernelTrial final : public Trial {
     const double step_ms = expected_ms * static_cast<double>(batch_ ? recorded_launches_ : 1);
     const auto steps = static_cast<int>(std::clamp(stretch_ms / step_ms, 1.0, 256.0));
     for (int step = 0; step < steps; ++step) {
-      stage_.arguments.restore();
+      restore();
       batch_ ? batch_->replay() : launch();
     }
     queue_.synchronize();
   }
 
+  void run_as_reference() override {
+    first_run();
+    stage_.arguments.fetch_variables(variant_);
+  }
+
+  std::optional<Fault> conclude() override {
+    stage_.arguments.fetch_variables(variant_);
+    return std::nullopt;
+  }
+
  private:
+  void restore() {
+    stage_.arguments.restore();
+    stage_.arguments.restore_variables(variant_);
+  }
+
   void launch() { variant_.launch(queue_, shape_, stage_.arguments.raw()); }
 
   void set_the_scene(double expected_ms) {
     // What ran before has emptied the caches, which matters little to a long kernel.
     constexpr double longest_warmed_ms = 5;
-    stage_.arguments.restore();
+    restore();
     if (stage_.flush_cache) return stage_.flush_cache();
     if (expected_ms >= longest_warmed_ms) return;
     launch();
-    stage_.arguments.restore();
+    restore();
   }
 
   const Stage& stage_;
   DeviceQueue& queue_;
-  Settings config_;
+  Bindings bindings_;
   Variant variant_;
   LaunchShape shape_;
   std::unique_ptr<Recording> batch_;

@@ -5,6 +5,7 @@
 #include "core/space/argument_values.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
+#include "core/space/occupancy.hpp"
 #include "core/support/files.hpp"
 #include "core/support/hash.hpp"
 #include "tuner/formats/array_file.hpp"
@@ -16,6 +17,21 @@ namespace {
 
 constexpr std::uint64_t most_steps = 200'000;
 
+void check_textures(const Space& space, const Bindings& bindings) {
+  for (const ArgumentSpec& spec : space.arguments) {
+    for (const Field& field : spec.fields) {
+      const auto* texture = field.as<TextureSpec>();
+      if (texture == nullptr) continue;
+      const BufferSpec& buffer = space.buffers[field.buffer];
+      const auto why =
+          why_invalid(evaluate_texture(*texture, buffer, bindings), buffer_bytes(buffer, bindings));
+      if (!why) continue;
+      texture->shape[0].fail(bindings,
+                             fmt::format("the texture '{}' cannot be made: {}", buffer.name, *why));
+    }
+  }
+}
+
 class Preflight {
  public:
   explicit Preflight(const Instance& instance)
@@ -23,17 +39,16 @@ class Preflight {
         space_(instance.space()),
         default_(default_config(instance)),
         default_bindings_(instance.bind(default_)),
-        file_elements_(space_.arguments.size()) {}
+        file_elements_(space_.buffers.size()) {}
 
   Fingerprint run() {
+    check_textures(space_, default_bindings_);
     if (const auto why = why_untunable(instance_, default_)) {
       throw InputError(fmt::format("{}: {} does not fit {}: {}. Choose a smaller problem.",
                                    space_.document->name, instance_.problem().describe(),
                                    instance_.device().name, *why));
     }
-    for (std::size_t i = 0; i < space_.arguments.size(); ++i) {
-      if (space_.arguments[i].buffer) check_contents(i);
-    }
+    for (std::size_t i = 0; i < space_.buffers.size(); ++i) check_contents(i);
     if (space_.driver) digests_["driver library"] = digest(read_file(find_driver(space_)));
     if (const auto& reference = space_.reference_kernel) {
       check_compile_settings(*reference, default_bindings_);
@@ -52,35 +67,50 @@ class Preflight {
   }
 
  private:
-  std::uint64_t read(const DataFile& file, const ArgumentSpec& spec, const std::string& role) {
-    ArrayFile array(file, *spec.type);
-    digests_[fmt::format("{} file of {}", role, spec.name)] =
+  std::uint64_t read(const DataFile& file, const BufferSpec& buffer, const std::string& role) {
+    ArrayFile array(file, buffer.type);
+    digests_[fmt::format("{} file of {}", role, buffer.name)] =
         digest_of_pieces([&] { return array.next_piece(); });
-    return array.bytes() / size_of(*spec.type);
+    return array.bytes() / size_of(buffer.type);
   }
 
   void check_contents(std::size_t index) {
-    const ArgumentSpec& spec = space_.arguments[index];
-    const BufferSpec& buffer = *spec.buffer;
-    const std::uint64_t size = buffer.size.count(default_bindings_);
+    const BufferSpec& buffer = space_.buffers[index];
+    const std::uint64_t rows = allocation_count(buffer, default_bindings_);
+    const std::uint64_t size = can_evaluate(buffer.size, default_bindings_)
+                                   ? rows * element_count(buffer, default_bindings_)
+                                   : 1;
     if (const auto* random = std::get_if<RandomFill>(&buffer.fill)) {
-      random_bounds(*random, *spec.type, instance_.base());
+      random_bounds(*random, buffer.type, instance_.base());
     } else if (const auto* computed = std::get_if<ComputedFill>(&buffer.fill);
                computed && size > 0) {
-      computed_elements(instance_, *computed, *spec.type, 0, 1);
-      computed_elements(instance_, *computed, *spec.type, size - 1, size);
+      computed_elements(instance_, *computed, buffer.type, 0, 1);
+      computed_elements(instance_, *computed, buffer.type, size - 1, size);
     } else if (const auto* file = std::get_if<DataFile>(&buffer.fill)) {
-      file_elements_[index] = read(*file, spec, "input");
+      file_elements_[index] = read(*file, buffer, "input");
     }
-    if (buffer.expected_values)
-      computed_elements(instance_, *buffer.expected_values, *spec.type, 0, 1);
-    if (!buffer.expected) return;
-    const std::uint64_t held = read(*buffer.expected, spec, "reference");
-    const std::uint64_t compared = volume(compared_elements(spec, default_bindings_).shape);
+    if (buffer.expected_values && buffer.reduce) {
+      expected_totals(instance_, buffer, 0);
+    } else if (buffer.expected_values) {
+      computed_elements(instance_, *buffer.expected_values, buffer.type, 0, 1);
+    }
+    if (buffer.expected) check_expected_file(buffer, rows);
+  }
+
+  void check_expected_file(const BufferSpec& buffer, std::uint64_t rows) {
+    const std::uint64_t held = read(*buffer.expected, buffer, "reference");
+    if (buffer.reduce) {
+      const std::uint64_t totals = rows * buffer.lanes;
+      if (totals == 0 || (held > 0 && held % totals == 0)) return;
+      buffer.expected->where.fail(
+          fmt::format("the file has {} elements, but '{}' comes to {}", held, buffer.name, totals),
+          "Give the totals, or as many partial results for each.");
+    }
+    const std::uint64_t compared = rows * volume(compared_shape(buffer, default_bindings_));
     if (held != compared) {
       buffer.expected->where.fail(
           fmt::format("the file has {} elements, but {} of '{}' are compared", held, compared,
-                      spec.name),
+                      buffer.name),
           "A file of expected outputs fits one problem.");
     }
   }
@@ -97,42 +127,46 @@ class Preflight {
     for (const KernelSpec& kernel : space_.kernels) {
       if (kernel.when.holds(bindings)) check_compile_settings(kernel, bindings);
     }
-    for (std::size_t i = 0; i < space_.arguments.size(); ++i) {
-      const ArgumentSpec& spec = space_.arguments[i];
-      if (spec.buffer) {
-        check_size(spec, file_elements_[i], bindings);
-      } else {
-        encode_argument(spec, bindings);
-      }
+    // What waits for the occupancy is checked once its candidate is loaded.
+    for (std::size_t i = 0; i < space_.buffers.size(); ++i) {
+      if (knows_elements(space_.buffers[i], bindings))
+        check_size(space_.buffers[i], file_elements_[i], bindings);
+    }
+    for (const ArgumentSpec& spec : space_.arguments) {
+      const bool is_known = std::ranges::all_of(spec.fields, [&](const Field& field) {
+        const auto* numbers = field.as<Numbers>();
+        return numbers == nullptr || can_evaluate(numbers->values, bindings);
+      });
+      if (is_known) encode_argument(spec, bindings);
     }
   }
 
-  void check_size(const ArgumentSpec& spec, std::uint64_t file_elements,
+  void check_size(const BufferSpec& buffer, std::uint64_t file_elements,
                   const Bindings& bindings) const {
-    const BufferSpec& buffer = *spec.buffer;
-    const std::uint64_t size = buffer.size.count(bindings);
+    const std::uint64_t size = allocation_count(buffer, bindings) * element_count(buffer, bindings);
     // A buffer whose size varies takes the first elements of its file.
     const auto* file = std::get_if<DataFile>(&buffer.fill);
-    const bool varies = !buffer.size.names_used().empty();
+    const bool varies = !buffer.size.names_used().empty() ||
+                        (buffer.pointers && !buffer.pointers->names_used().empty());
     if (file != nullptr && (file_elements < size || (file_elements > size && !varies))) {
-      file->where.fail(
-          fmt::format("the file has {} elements, but '{}' has {}", file_elements, spec.name, size),
-          "Check the argument's size and type.");
+      file->where.fail(fmt::format("the file has {} elements, but '{}' has {}", file_elements,
+                                   buffer.name, size),
+                       "Check the argument's size and type.");
     }
     if (!buffer.tolerance || space_.reference == Reference::none) return;
-    if (compared_elements(spec, bindings).shape !=
-        compared_elements(spec, default_bindings_).shape) {
-      buffer.size.fail(
-          bindings, fmt::format("the size of '{}' differs from the reference's", spec.name),
-          "Say what to compare, with 'verify: {elements: {shape: ..., strides: ...}}'.");
-    }
+    const Dim3 shape = compared_elements(buffer, bindings).shape;
+    if (buffer.reduce || shape == compared_shape(buffer, default_bindings_)) return;
+    buffer.size.fail(
+        bindings, fmt::format("the size of '{}' differs from the reference's", buffer.name),
+        "Say what to compare, with 'verify: {elements: {shape: ..., strides: ...}}', or for "
+        "partial results with 'verify: {reduce: sum}'.");
   }
 
   const Instance& instance_;
   const Space& space_;
   Settings default_;
   Bindings default_bindings_;
-  /// By argument: the length of its input file.
+  /// By buffer: the length of its input file.
   std::vector<std::uint64_t> file_elements_;
   Fingerprint digests_;
 };
@@ -150,8 +184,7 @@ std::vector<std::string> suspicions(const Space& space) {
   std::map<std::string_view, int> mentions;
   for_each_word(space.document->text, [&](std::string_view word) { ++mentions[word]; });
   for (const ArgumentSpec& spec : space.arguments) {
-    if (!spec.buffer || !spec.buffer->is_also_constant ||
-        space.kernels[0].sources->contains_word(spec.name))
+    if (spec.residence != Residence::both || space.kernels[0].sources->contains_word(spec.name))
       continue;
     found.push_back(fmt::format(
         "{}: the kernel declares no '{}' in constant memory, so it is a parameter alone",

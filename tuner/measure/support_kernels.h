@@ -8,7 +8,8 @@ typedef double real;
 typedef float real;
 #endif
 
-enum { BOOLEAN, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64, HALF, BFLOAT, F32, F64 };
+enum { BOOLEAN, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64 };
+enum { HALF = UINT64 + 1, BFLOAT, F32, F64, E4M3, E5M2 };
 enum { FILL_RANDOM, COMPARE, COMPARE_BYTES, WRITE_GUARDS, CHECK_GUARDS, CHECKSUM, FILL_NORMAL };
 enum { SOFT_FAULTS, HARD_FAULTS, FIRST_FAULT, ANY_WRITTEN };
 
@@ -28,6 +29,7 @@ typedef struct {
   wt_u32 slot;
   wt_u32 poisoned;
   wt_u32 per_thread;
+  wt_u64 is_complex;  // Then `type` and `size` are of one part.
 } Job;
 
 WT_FUNCTION real number_in(const Job* job, int index) {
@@ -58,14 +60,37 @@ WT_FUNCTION void store_bits(WT_GLOBAL wt_u8* base, wt_u64 index, wt_u32 size, wt
   if (size == 1) base[index] = (wt_u8)bits;
 }
 
-// The bits of a float without its sign, and those of infinity: above them lie the NaNs.
+// The bits of a float without its sign, and those of infinity: above them lie the NaNs. E4M3 has
+// no infinity, and one NaN.
 WT_FUNCTION wt_u64 magnitude_bits(wt_u64 bits, wt_u32 size) {
   return bits & (((wt_u64)1 << (8 * size - 1)) - 1);
 }
 WT_FUNCTION wt_u64 infinity_bits(wt_u32 type) {
   if (type == F32) return 0x7F800000;
   if (type == F64) return 0x7FF0000000000000UL;
+  if (type == E5M2) return 0x7C;
   return type == HALF ? 0x7C00 : 0x7F80;
+}
+WT_FUNCTION bool is_nan(const Job* job, wt_u64 bits) {
+  const wt_u64 magnitude = magnitude_bits(bits, job->size);
+  return job->type == E4M3 ? magnitude == 0x7F : magnitude > infinity_bits(job->type);
+}
+WT_FUNCTION bool is_infinite(const Job* job, wt_u64 bits) {
+  return magnitude_bits(bits, job->size) == infinity_bits(job->type);
+}
+
+// Of the formats whose exponent is shorter than a float's.
+WT_FUNCTION wt_u32 fraction_bits(wt_u32 type) {
+  return type == HALF ? 10 : type == E4M3 ? 3 : 2;
+}
+WT_FUNCTION wt_u32 exponent_bias(wt_u32 type) {
+  return type == E4M3 ? 7 : 15;
+}
+WT_FUNCTION wt_u32 sign_bit(wt_u32 type) {
+  return type == HALF ? 0x8000 : 0x80;
+}
+WT_FUNCTION float subnormals_per_unit(wt_u32 type) {
+  return (float)(1u << (exponent_bias(type) - 1 + fraction_bits(type)));
 }
 
 WT_FUNCTION real finite_value(wt_u64 bits, wt_u32 type) {
@@ -74,10 +99,12 @@ WT_FUNCTION real finite_value(wt_u64 bits, wt_u32 type) {
 #endif
   if (type == F32) return wt_bits_float((wt_u32)bits);
   if (type == BFLOAT) return wt_bits_float((wt_u32)bits << 16);
-  const wt_u32 magnitude = (wt_u32)bits & 0x7FFF;
-  const float value = magnitude < 0x400 ? (float)magnitude / 16777216.0f
-                                        : wt_bits_float((magnitude << 13) + (112u << 23));
-  return (bits & 0x8000) != 0 ? -value : value;
+  const wt_u32 magnitude = (wt_u32)bits & (sign_bit(type) - 1);
+  const wt_u32 rebias = (127 - exponent_bias(type)) << 23;
+  const float value = (magnitude >> fraction_bits(type)) == 0
+                          ? (float)magnitude / subnormals_per_unit(type)
+                          : wt_bits_float((magnitude << (23 - fraction_bits(type))) + rebias);
+  return (bits & sign_bit(type)) != 0 ? -value : value;
 }
 
 // The short formats round towards zero.
@@ -89,9 +116,11 @@ WT_FUNCTION wt_u64 bits_of(real value, wt_u32 type) {
   if (type == F32) return bits;
   if (type == BFLOAT) return bits >> 16;
   const wt_u32 magnitude = bits & 0x7FFFFFFF;
-  const wt_u32 rest = magnitude < (113u << 23) ? (wt_u32)(wt_bits_float(magnitude) * 16777216.0f)
-                                               : (magnitude - (112u << 23)) >> 13;
-  return ((bits >> 16) & 0x8000) | rest;
+  const wt_u32 rebias = (127 - exponent_bias(type)) << 23;
+  const wt_u32 rest = magnitude < rebias + (1u << 23)
+                          ? (wt_u32)(wt_bits_float(magnitude) * subnormals_per_unit(type))
+                          : (magnitude - rebias) >> (23 - fraction_bits(type));
+  return ((bits >> 31) != 0 ? sign_bit(type) : 0) | rest;
 }
 
 WT_FUNCTION wt_u64 draw_for(const Job* job, wt_u64 index) {
@@ -130,14 +159,29 @@ WT_FUNCTION int judge(const Job* job, wt_u64 got, wt_u64 expected) {
     return !within(job, (real)(a > b ? a - b : b - a), (real)(b > sign ? b - sign : sign - b));
   }
   if (job->poisoned && expected == job->pattern) return got == expected ? 0 : 2;
-  const wt_u64 infinity = infinity_bits(job->type);
-  const wt_u64 a = magnitude_bits(got, job->size);
-  const wt_u64 b = magnitude_bits(expected, job->size);
-  if (a > infinity || b > infinity) return 2;
+  if (is_nan(job, got) || is_nan(job, expected)) return 2;
   if (got == expected) return 0;
-  if (a == infinity || b == infinity) return 1;
+  if (is_infinite(job, got) || is_infinite(job, expected)) return 1;
   const real wanted = finite_value(expected, job->type);
   return !within(job, finite_value(got, job->type) - wanted, wanted);
+}
+
+// By the modulus, so that a part near zero is not held to a tolerance of its own.
+WT_FUNCTION int judge_complex(const Job* job, const wt_u64* got, const wt_u64* expected) {
+  real difference[2];
+  real wanted[2];
+  int verdict = 0;
+  for (int part = 0; part < 2; ++part) {
+    const int alone = judge(job, got[part], expected[part]);
+    if (alone == 2) return 2;
+    const bool is_finite = !is_nan(job, got[part]) && !is_infinite(job, got[part]) &&
+                           !is_infinite(job, expected[part]);
+    if (!is_finite) verdict |= alone;
+    wanted[part] = is_finite ? finite_value(expected[part], job->type) : 0;
+    difference[part] = is_finite ? finite_value(got[part], job->type) - wanted[part] : 0;
+  }
+  return verdict != 0 ||
+         !within(job, hypot(difference[0], difference[1]), hypot(wanted[0], wanted[1]));
 }
 
 WT_FUNCTION wt_u64 element_at(const Job* job, const wt_u64* strides, wt_u64 index) {
@@ -165,7 +209,14 @@ WT_KERNEL warptune_support(WT_GLOBAL wt_u8* a, WT_GLOBAL const wt_u8* b, WT_GLOB
   wt_u64 i = (wt_u64)wt_block(0) * wt_block_size(0) * job.per_thread + wt_thread(0);
   for (wt_u32 turn = 0; turn < job.per_thread && i < job.count; ++turn, i += wt_block_size(0)) {
     int verdict = 0;
-    if (job.operation == COMPARE) {
+    if (job.operation == COMPARE && job.is_complex) {
+      const wt_u64 at_a = 2 * (job.offset_a + element_at(&job, job.strides_a, i));
+      const wt_u64 at_b = 2 * (job.offset_b + element_at(&job, job.strides_b, i));
+      const wt_u64 got[2] = {load_bits(a, at_a, job.size), load_bits(a, at_a + 1, job.size)};
+      const wt_u64 expected[2] = {load_bits(b, at_b, job.size), load_bits(b, at_b + 1, job.size)};
+      verdict = judge_complex(&job, got, expected);
+      written = written || got[0] != job.pattern || got[1] != job.pattern;
+    } else if (job.operation == COMPARE) {
       const wt_u64 got = load_bits(a, job.offset_a + element_at(&job, job.strides_a, i), job.size);
       verdict = judge(&job, got,
                       load_bits(b, job.offset_b + element_at(&job, job.strides_b, i), job.size));

@@ -102,14 +102,7 @@ class LogPlanner {
           "the expected outputs of '{}' are for other inputs, so the default is the reference",
           space.name));
     }
-    for (const ArgumentSpec& spec : space.arguments) {
-      const bool only_written =
-          spec.buffer && std::holds_alternative<PoisonFill>(spec.buffer->fill);
-      if (only_written || is_capturable(space, spec)) continue;
-      planned_.warnings.push_back(
-          fmt::format("'{}' of '{}' depends on a parameter, so it is not taken from the capture",
-                      spec.name, space.name));
-    }
+    std::ranges::move(inputs_not_captured(space), std::back_inserter(planned_.warnings));
   }
 
   const LoggedRequest& request_;

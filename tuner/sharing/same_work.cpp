@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/cuda/cubin.hpp"
 #include "core/space/argument_values.hpp"
+#include "core/space/occupancy.hpp"
 #include "core/support/hash.hpp"
-#include "tuner/measure/buffer_plan.hpp"
 
 namespace warptune {
 
@@ -20,18 +22,19 @@ std::string digest_of_work(const Instance& instance, const Settings& config, con
   digester.add(binary.symbol).add(binary.load_options);
 
   const LaunchShape shape = evaluate_launch(space.kernels[0].launch, bindings);
-  digester.add(spell(shape.block)).add(spell(shape.grid)).add(spell(shape.cluster));
+  digester.add(spell(shape.block)).add(spell(shape.cluster));
   digester.add(fmt::format("{} {} {}", shape.shared_bytes,
                            shape.shared_carveout.value_or(UINT64_MAX), shape.cooperative));
 
-  // A buffer's first contents cannot depend on a parameter.
-  for (const ArgumentSpec& spec : space.arguments) {
-    digester.add(spec.buffer ? std::to_string(argument_bytes(spec, bindings))
-                             : encode_argument(spec, bindings));
-    if (!spec.buffer || !spec.buffer->compared) continue;
-    const Elements compared = compared_elements(spec, bindings);
-    digester.add(spell(compared.shape)).add(spell(compared.strides));
-    digester.add(std::to_string(compared.offset));
+  std::vector<Expression> expressions = argument_expressions(space);
+  std::ranges::copy(space.kernels[0].launch.grid, std::back_inserter(expressions));
+  for (const Expression& expression : expressions) {
+    if (can_evaluate(expression, bindings)) {
+      digester.add(expression.evaluate(bindings).repr());
+      continue;
+    }
+    // The same code and block have the same occupancy, so only the other names can differ.
+    for (const ScopeName& used : expression.names_used()) digester.add(bindings[used.slot].repr());
   }
   return digester.finish();
 }

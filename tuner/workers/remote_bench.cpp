@@ -16,11 +16,9 @@ constexpr double housekeeping_seconds = 600;
 std::string stamp_of_files(const Space& space) {
   std::vector<fs::path> files;
   if (space.driver) files.push_back(find_driver(space));
-  for (const ArgumentSpec& argument : space.arguments) {
-    if (!argument.buffer) continue;
-    if (const auto* input = std::get_if<DataFile>(&argument.buffer->fill))
-      files.push_back(input->path);
-    if (argument.buffer->expected) files.push_back(argument.buffer->expected->path);
+  for (const BufferSpec& buffer : space.buffers) {
+    if (const auto* input = std::get_if<DataFile>(&buffer.fill)) files.push_back(input->path);
+    if (buffer.expected) files.push_back(buffer.expected->path);
   }
   std::string stamp;
   for (const fs::path& file : files) {

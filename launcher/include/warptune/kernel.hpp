@@ -32,9 +32,9 @@ class Kernel {
   [[nodiscard]] const Device& device() const;
 
   /// Queues a launch on the device's own stream. `arguments` are the space's, in order, without
-  /// those in constant memory: for a buffer a Buffer, a CUDA device pointer, a span of device
-  /// memory or a cl_mem; a number, which is converted to the stated type; or a struct. Throws
-  /// InputError where they do not fit the space.
+  /// the inputs in variables: for a buffer, a table or a tensor map a Buffer, a CUDA device
+  /// pointer, a span of device memory or a cl_mem; a number, which is converted to the stated type;
+  /// a struct; or a texture object. Throws InputError where they do not fit the space.
   template <typename... Arguments>
   void launch(const Problem& problem, const Arguments&... arguments) const {
     launch_list(problem, List<Arguments...>{detail::Argument(arguments)...});
@@ -59,12 +59,18 @@ class Kernel {
   /// What launch() runs for this problem. Loads it, to be sure that it can run.
   [[nodiscard]] Choice choice(const Problem& problem) const;
 
-  /// Gives an argument in constant memory its contents, such as a vector, an array or a span, for
-  /// all later launches. Launches on the application's own streams must have finished.
+  /// Gives an input in a __constant__ or __device__ variable its contents for all later launches: a
+  /// vector, an array or a span, or one number or struct. Launches on the application's own streams
+  /// must have finished.
   template <typename Values>
   void set_constant(std::string_view name, const Values& contents) {
-    using T = std::remove_cvref_t<decltype(*std::data(contents))>;
-    set_constant_from(name, detail::Argument(Buffer<T>(device(), contents)));
+    if constexpr (requires { std::data(contents); }) {
+      using T = std::remove_cvref_t<decltype(*std::data(contents))>;
+      set_constant_from(name, detail::Argument(Buffer<T>(device(), contents)));
+    } else {
+      static_assert(!std::is_pointer_v<Values>, "pass the contents, not a pointer to them");
+      set_constant(name, std::span(&contents, 1));
+    }
   }
 
  private:

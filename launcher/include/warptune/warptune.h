@@ -34,7 +34,7 @@ typedef enum warptune_kind {
   WARPTUNE_TEXT = 3,
   /* A CUDA device pointer or a cl_mem. */
   WARPTUNE_MEMORY = 4,
-  /* Host bytes: a struct that is passed by value, or a table for constant memory. */
+  /* Host bytes: a struct or a CUtensorMap that is passed by value, or a variable's contents. */
   WARPTUNE_BYTES = 5
 } warptune_kind;
 
