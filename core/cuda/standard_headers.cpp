@@ -196,7 +196,7 @@ Headers standard_headers(Release release) {
   for (const std::string& part : split(cub_parts, ' ')) {
     cub += fmt::format("#include <cub/{}.cuh>\n", part);
   }
-  add("cub/cub.cuh", release < Release{12, 8} ? without_host_functions(cub, release) : cub);
+  add("cub/cub.cuh", release < Release{12, 9} ? without_host_functions(cub, release) : cub);
   // Older releases of CUB include this, and their own host code, without using either.
   if (release < Release{12, 6}) add("iostream ../util_device.cuh ../util_debug.cuh", "");
   // The path through `detail` reaches the toolkit's header of the same name.

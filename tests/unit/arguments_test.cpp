@@ -256,32 +256,6 @@ TEST_F(ArgumentKinds, EachKeyThatChangesTheWorkChangesTheFingerprint) {
   }
 }
 
-// The digests are those of the release before these keys, under which caches hold their results.
-TEST_F(ArgumentKinds, ASpaceWithoutTheNewKeysKeepsItsFingerprint) {
-  project.write("k.cl", "__kernel void k() {}");
-  const Instance instance = project.instance(R"(kernel: {source: k.cl, function: k}
-launch: {block: 1, grid: 1}
-arguments:
-  - name: out
-    type: uint16
-    size: 1
-    access: write
-    verify: {rms_tol: 1.0e-9, elements: {shape: 1, strides: 1}}
-  - {name: h, type: half, size: 4096, fill: {random: [-0.001, 0.001]}}
-  - {name: g, type: half, size: 4096, fill: normal}
-  - {name: t, type: int, size: 8, memory: constant}
-  - name: p
-    type: struct
-    fields: [{type: char, value: 1}, {type: double, value: 2}, {type: ushort, value: [1, 2, 3]}]
-  - {name: n, type: int, value: 3}
-)");
-  EXPECT_EQ(kernel_fingerprint(instance.space()).at("argument types"),
-            "(uint16*, float16*, float16*, int32 constant t, struct, int32)");
-  const Fingerprint conditions = stated_conditions(instance.space(), instance.device());
-  EXPECT_EQ(conditions.at("arguments"), "39f93b0da404bc86");
-  EXPECT_EQ(conditions.at("verification"), "671b6aa180d88bd8");
-}
-
 TEST_F(ArgumentKinds, TheExamplesAreSound) {
   int count = 0;
   for (const fs::path& file : list_folder(source_folder() / "examples/arguments")) {

@@ -48,13 +48,16 @@ TEST_F(NvrtcInput, EachPromisedHeaderCompilesAlone) {
            "cuda_fp16.h cuda_bf16.h cuda_fp8.h cuComplex.h mma.h cooperative_groups.h "
            "cooperative_groups/reduce.h cuda/atomic cuda/barrier cuda/pipeline cuda/std/limits",
            ' ')) {
+    if (contains(" concepts optional span ", " " + header + " ") && release < cuda::Release{12, 3})
+      continue;
     if (header == "numeric" && release < cuda::Release{12, 6}) continue;
     expect_compiles("#include <" + header + ">\n" + kernel(""));
   }
 }
 
 TEST_F(NvrtcInput, TheLibrariesWorkTogether) {
-  expect_compiles(R"(#include <algorithm>
+  // Some releases warn about their own headers.
+  const Compilation compiled = compile(R"(#include <algorithm>
 #include <climits>
 #include <cuda/atomic>
 #include <cuda/barrier>
@@ -76,6 +79,7 @@ __host__ __device__ float twice(float x) { return 2 * x; }
   memcpy(out + 1, items, sizeof items);
   const thrust::complex<float> z = 2 * thrust::exp(thrust::complex<float>(items[0], n % INT_MAX));
   cuda::atomic_ref<float, cuda::thread_scope_device>(*out).store(twice(thrust::norm(z)));)"));
+  EXPECT_TRUE(compiled.binary) << compiled.log;
 }
 
 TEST_F(NvrtcInput, InfinityAndNanAreConstantsOfTheRightValue) {
@@ -151,7 +155,7 @@ TEST_F(NvrtcInput, TheAssemblersErrorIsInTheLog) {
             kernel("__shared__ float s[" + words + "]; s[n] = 1; __syncthreads(); *out = s[1];"),
         {}));
   };
-  for (const Compilation& compiled : with_words("16384")) {
+  for (const Compilation& compiled : with_words("65536")) {
     EXPECT_THAT(compiled.log, AllOf(HasSubstr("ptxas error"), HasSubstr("too much shared data"),
                                     Not(HasSubstr("ptxas info"))));
   }
