@@ -48,7 +48,6 @@ add_library(warptune_core STATIC
   space/read_descriptors.cpp
   space/read_kernel.cpp
   space/read_metrics.cpp
-  space/read_residence.cpp
   space/read_variables.cpp
   space/scalar_type.cpp
   space/settings.cpp

@@ -37,8 +37,17 @@ add_library(warptune_tuner STATIC
   formats/t4.cpp
   formats/winners_header.cpp
   formats/wisdom.cpp
+  init/argument_text.cpp
   init/declarations.cpp
+  init/declared.cpp
+  init/elements.cpp
+  init/launches.cpp
+  init/outline.cpp
+  init/remedies.cpp
+  init/space_text.cpp
   init/starting_space.cpp
+  init/tokens.cpp
+  init/type_probe.cpp
   measure/argument_set.cpp
   measure/bench.cpp
   measure/buffer_group.cpp

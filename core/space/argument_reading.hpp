@@ -7,8 +7,6 @@
 namespace warptune {
 
 ElementType read_element_type(const YamlNode& node);
-/// Notes something that OpenCL cannot serve.
-void needs_cuda(Space& space, const Location& where, std::string what);
 /// An optional key that is true or false.
 bool read_flag(const YamlNode& node, const char* key);
 
@@ -16,9 +14,6 @@ bool read_flag(const YamlNode& node, const char* key);
 BufferSpec read_buffer(const YamlNode& node, const YamlNode* defaults, const Space& space);
 /// `verify.reference`, once all buffers are known.
 void read_reference(const YamlNode& node, const YamlNode& root, Space& space);
-
-/// `memory`, and a value's `access`, once the argument's fields are known.
-void read_residence(const YamlNode& node, ArgumentSpec& spec, Space& space);
 
 TextureSpec read_texture(const YamlNode& node, const BufferSpec& buffer, const Space& space);
 TensorMapSpec read_tensor_map(const YamlNode& node, const BufferSpec& buffer, const Space& space);

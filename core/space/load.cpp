@@ -172,8 +172,12 @@ Space reload_space(std::string text, const fs::path& path) {
   return *parse_space({std::move(text), path}, path, Depth::without_sources);
 }
 
+std::shared_ptr<const Space> load_space_text(std::string text, const fs::path& path) {
+  return parse_space({std::move(text), path}, path, Depth::with_sources);
+}
+
 std::shared_ptr<const Space> load_space(const fs::path& path) {
-  return parse_space({read_space_file(path), path}, path, Depth::with_sources);
+  return load_space_text(read_space_file(path), path);
 }
 
 std::shared_ptr<const Space> load_space_to_count(const fs::path& path,

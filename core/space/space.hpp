@@ -143,8 +143,11 @@ inline bool runs_reference(const Space& space) {
 
 /// Reads a YAML or T1 file and the kernel's sources, but no data file. Throws InputError.
 std::shared_ptr<const Space> load_space(const std::filesystem::path& path);
-/// The same, but a T1 file may have faults outside its parameters and conditions, and may lack its
-/// kernel. Each then adds a line to `faults`, and leaves a space that serves for counting alone.
+/// The same for the text of a file that need not exist yet.
+std::shared_ptr<const Space> load_space_text(std::string text, const std::filesystem::path& path);
+/// As load_space, but a T1 file may have faults outside its parameters and conditions, and may lack
+/// its kernel. Each then adds a line to `faults`, and leaves a space that serves for counting
+/// alone.
 std::shared_ptr<const Space> load_space_to_count(const std::filesystem::path& path,
                                                  std::vector<std::string>& faults);
 

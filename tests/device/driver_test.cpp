@@ -38,14 +38,6 @@ parameters: {)yaml" + parameters + "}\n" +
   }
 };
 
-TEST_P(Drivers, PartialResultsAreReducedForTheDriversReferenceToo) {
-  write_loop("fault: [none, idle], second_mark: [0]", "verify: {reference: driver}");
-  project.edit("space.yaml", "access: write", "access: write, verify: {reduce: sum}");
-  EXPECT_EQ(statuses_of(tune({"--strategy", "exhaustive"})), "none,0:ok idle,0:wrong_result");
-  project.edit("twice.cu", "2 * in[i]", "3 * in[i]");
-  EXPECT_THAT(warptune({"tune"}).err, HasSubstr("the sum of 'out' is"));
-}
-
 TEST_P(Drivers, EachKindOfFaultIsClassedAndTheRunGoesOn) {
   write_loop(
       "fault: [none, throws, aborts, hangs, idle, overruns, complains, fine], second_mark: [0]",

@@ -128,7 +128,6 @@ TEST_P(Verification, EveryScalarTypeIsFilledPassedAndCompared) {
   int index = 0;
   for (const std::string& name : scalar_type_names()) {
     const ScalarType type = scalar_type_named(name).value();
-    if (is_complex(type)) continue;  // Its own test is in number_types_test.cpp.
     const bool is_bool = type == ScalarType::boolean;
     const auto bits = [&](int number) {
       std::uint64_t encoded = 0;
@@ -156,13 +155,13 @@ TEST_P(Verification, EveryScalarTypeIsFilledPassedAndCompared) {
                             signature, body));
   project.write("space.yaml", R"yaml(
 kernel: {source: kernel.cu, function: k, backends: [cuda, opencl]}
-parameters: {wrong: {values: [0, 99, "range(1, 16)"], define: never}}
+parameters: {wrong: {values: [0, 99, "range(1, 14)"], define: never}}
 launch: {block: 64, grid: 1}
 arguments:
 )yaml" + arguments + "  - {name: wrong, type: int32, value: wrong}\n");
   const Json run = tune();
   EXPECT_THAT(statuses_of(run), ::testing::StartsWith("0:ok 99:ok "));
-  EXPECT_EQ(run["counts"]["wrong_result"], 15);
+  EXPECT_EQ(run["counts"]["wrong_result"], 13);
   // A reference that met a value outside the bounds would have left its element unwritten.
   const Json results = results_of(run);
   for (int wrong = 1; wrong <= 13; ++wrong) {

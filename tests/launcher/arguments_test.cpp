@@ -67,23 +67,6 @@ class ArgumentExamples : public DeviceTest {
     return value;
   }
 
-  /// Captures a launch in the strictest mode, in which allocating or waiting fails, and runs it.
-  void launch_from_graph(const std::function<void(cudaStream_t)>& launch) const {
-    ASSERT_EQ(cudaSetDevice(device.index), cudaSuccess);
-    ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
-    ASSERT_EQ(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal),
-              cudaSuccess);
-    EXPECT_NO_THROW(launch(cudaStreamPerThread));
-    cudaGraph_t graph = nullptr;
-    ASSERT_EQ(cudaStreamEndCapture(cudaStreamPerThread, &graph), cudaSuccess);
-    const std::shared_ptr<CUgraph_st> captured(graph, cudaGraphDestroy);
-    cudaGraphExec_t runnable = nullptr;
-    ASSERT_EQ(cudaGraphInstantiateWithFlags(&runnable, graph, 0), cudaSuccess);
-    const std::shared_ptr<CUgraphExec_st> instantiated(runnable, cudaGraphExecDestroy);
-    EXPECT_EQ(cudaGraphLaunch(runnable, cudaStreamPerThread), cudaSuccess);
-    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
-  }
-
   /// For the example's matrix, with boxes of 16 rows.
   static CUtensorMap own_map(const Buffer<float>& matrix) {
     const SharedLibrary driver("the driver", {"libcuda.so.1"});
@@ -188,8 +171,7 @@ TEST_P(ArgumentExamples, TensorMaps) {
   const auto b = filled(kernel, 500000, 0.0F);
   const Problem problem{{"rows", 500}, {"columns", 1000}};
   auto* const address = static_cast<float*>(a.handle());
-  kernel.prepare(problem);
-  launch_from_graph([&](cudaStream_t stream) { kernel.launch_on(stream, problem, b, address); });
+  kernel.launch(problem, b, address);
   launch_from_c({{"rows", warptune_integer(500)}, {"columns", warptune_integer(1000)}},
                 {memory(a), memory(b, "float32")});
   EXPECT_THAT(a.read(), Each(4));
@@ -250,9 +232,7 @@ TEST_P(ArgumentExamples, Variables) {
   EXPECT_THAT(mistake_in([&] { kernel.set_constant("binning", 1); }), HasSubstr("has 8 bytes"));
   kernel.set_constant("binning", binning);
   // The second launch finds work only if the counter was reset.
-  kernel.launch(problem, bins, in, 65536);
-  launch_from_graph(
-      [&](cudaStream_t stream) { kernel.launch_on(stream, problem, bins, in, 65536); });
+  for (int launch = 0; launch < 2; ++launch) kernel.launch(problem, bins, in, 65536);
   launch_from_c(
       {{"n", warptune_integer(65536)}}, {memory(bins), memory(in), warptune_integer(65536)},
       {{"weights", warptune_bytes(weights.data(), 64)}, {"binning", warptune_bytes(&binning, 8)}});

@@ -1,3 +1,4 @@
+#include "core/device/compiler.hpp"
 #include "tests/support/device_test.hpp"
 
 namespace warptune::test {
@@ -20,13 +21,36 @@ class Init : public ::testing::Test {
     return read_file(project.path("k.yaml"));
   }
 
+  /// The same where the source must compile too.
+  [[nodiscard]] std::string compiled(std::string_view source,
+                                     std::vector<std::string> more = {}) const {
+    more.emplace_back("--force");
+    const Exit exit = init(source, more);
+    EXPECT_THAT(exit.out, HasSubstr("Its default compiles with")) << exit.err;
+    return written();
+  }
+
   Project project;
   std::string file = "k.cu";
 };
 
-TEST_F(Init, ReadsTypesQualifiersAndTheSizeFromTheSignature) {
+class InitWithCompilers : public Init {
+ protected:
+  void SetUp() override {
+    try {
+      Compilers compilers(imaginary_gpu());
+      compilers.get(CudaCompiler::nvrtc);
+      compilers.get(CudaCompiler::nvcc);
+    } catch (const Error& error) {
+      GTEST_SKIP() << "skipped: " << error.what();
+    }
+  }
+};
+
+TEST_F(InitWithCompilers, ReadsTypesQualifiersAndTheSizeFromTheSignature) {
   project.write("types.h", "typedef double real;\nusing Index = unsigned long long;\n");
-  const Exit exit = init(R"(#include "types.h"
+  const Exit exit = init(R"(#include <cstdint>
+#include "types.h"
 // __global__ void in_a_comment(int n) {}
 __global__ void declared_only(int n);
 extern "C" __global__ void __launch_bounds__(128, 2)
@@ -44,7 +68,7 @@ axpy(real* __restrict__ y, real const* x, const float4 points[], const std::uint
                                HasSubstr("name: a, type: float32, value: 1")));
 }
 
-TEST_F(Init, FindsTemplatesMacrosStructsConstantMemoryAndASecondAxis) {
+TEST_F(InitWithCompilers, FindsTemplatesMacrosStructsConstantMemoryAndASecondAxis) {
   const Exit exit = init(R"(#define TAPS 5
 #ifndef TILE
 #define TILE 4
@@ -56,29 +80,180 @@ __constant__ float fixed[2] = {1, 2};
 template <typename T, int unroll = 2>
 __global__ void blur(T* out, Window window, int rows, int columns) {
   extern __shared__ float tile[];
-  out[blockIdx.y * TILE] = weights[0];
+  out[blockIdx.y * TILE + threadIdx.y] = weights[0];
 }
 })");
   EXPECT_EQ(exit.err, "");
   EXPECT_THAT(written(),
               AllOf(HasSubstr("'image::blur<float, unroll>'"), HasSubstr("TILE: [4]"),
-                    HasSubstr("unroll: {values: [2], define: never}"),
+                    HasSubstr("unroll: [2]"),
                     HasSubstr("['ceil_div(columns, block_x)', 'ceil_div(rows, block_y)']"),
                     HasSubstr("shared_bytes:"), HasSubstr("{name: y, type: int32, value: 1}"),
                     HasSubstr("{name: gain, type: float32, value: [1, 1]}"),
-                    HasSubstr("name: weights, type: float32, size: 25, memory: constant"),
+                    HasSubstr("name: 'image::weights', type: float32, size: 25, memory: constant"),
                     Not(HasSubstr("name: fixed"))));
 }
 
-TEST_F(Init, SaysWhatIsLeftToDo) {
-  const Exit exit = init(
-      "__global__ void k(float* out, Thing* things, float** rows) {}\n"
-      "int main() { k<<<1, 1>>>(0, 0, 0); }");
+TEST_F(InitWithCompilers, LayoutsAreThoseOfTheCompiler) {
+  EXPECT_THAT(
+      compiled(R"(#ifndef NEVER
+typedef short real;
+#else
+typedef double real;
+#endif
+enum class Mode : unsigned char { a, b };
+struct Base { int hidden[3]; };
+template <class T> struct __align__(32) Inner { T scale; };
+struct P : Base {
+  using index_t = unsigned;
+  __device__ int twice() const { return 2 * stride; }
+  index_t stride = 1;
+  Mode mode;
+  float2 wind;
+  const real* __restrict__ in;
+  Inner<double> inner;
+  float* rows[2];
+};
+__constant__ float taps[sizeof(float4) + 1];
+__global__ void k(P p, __nv_bfloat16* h) { h[0] = taps[16]; })"),
+      AllOf(HasSubstr("--pre-include=cuda_bf16.h"), HasSubstr("name: h, type: bfloat16"),
+            HasSubstr(
+                "{name: bytes_from_0, type: uint8, value: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]}"),
+            HasSubstr("{name: stride, type: uint32,"), HasSubstr("{name: mode, type: uint8,"),
+            HasSubstr("{name: wind, type: float2,"),
+            HasSubstr("{name: in, type: int16, size: n, fill"), HasSubstr("align: 32"),
+            HasSubstr("{name: scale, type: float64,"), HasSubstr("pointers: 2, inline: true"),
+            HasSubstr("name: taps, type: float32, size: 17, memory: constant"),
+            Not(HasSubstr("no compiler confirmed"))));
+  EXPECT_EQ(load_space(project.path("k.yaml"))->arguments[0].bytes, 128);
+}
+
+TEST_F(InitWithCompilers, KnowsTheOtherKindsOfArgument) {
+  EXPECT_THAT(
+      compiled(R"(#include <cuda.h>
+#include <cuda_fp8.h>
+#include <thrust/complex.h>
+__device__ unsigned total;
+__device__ int unused[4];
+__constant__ float gain;
+__global__ void k(float** rows, cudaTextureObject_t image, const __grid_constant__ CUtensorMap map,
+                  const __nv_fp8_e4m3* bytes, thrust::complex<double>* waves, int3 step) {
+  total = gain;
+})"),
+      AllOf(HasSubstr("pointers: 4"), HasSubstr("texture: {shape: [n]}"),
+            HasSubstr("tensor_map: {shape:"), HasSubstr("name: bytes, type: float8_e4m3"),
+            HasSubstr("name: waves, type: complex128"), HasSubstr("name: step, type: int3,"),
+            HasSubstr("name: total, type: uint32, size: 1, memory: device"),
+            HasSubstr("name: gain, type: float32, value: 1, memory: constant"),
+            Not(HasSubstr("unused")), Not(HasSubstr("compiler: nvcc"))));
+}
+
+TEST_F(InitWithCompilers, AProgramGetsNvccItsHeadersItsOptionsAndItsOwnValues) {
+  project.write("headers/sizes.h",
+                "#define ROWS 4\n#define UNROLL 1\nconstexpr int TILE = 8;\n"
+                "#ifndef UNUSED\n#define UNUSED 7\n#endif\n");
+  EXPECT_THAT(
+      compiled(R"(#include <algorithm>
+#include <sizes.h>
+__device__ int row() { return threadIdx.y % ROWS; }
+template <class T, int WIDTH, bool FLIP>
+__global__ void k(T* out, int n) {
+  static_assert(WIDTH == 96 && sizeof(T) == 8);
+#if UNROLL
+  out[row() * TILE] = std::max(n, 1);
+#endif
+}
+int main() {
+  constexpr int base = 48, width = base * 2;
+  const dim3 threads(TILE, ROWS);
+  k<double, width, true><<<1, threads>>>(nullptr, 0);
+  k<double, 96, false><<<1, threads>>>(nullptr, 0);
+})",
+               {"-I", project.path("headers")}),
+      AllOf(HasSubstr("compiler: nvcc"), HasSubstr("include_dirs: [headers]"),
+            HasSubstr("--expt-relaxed-constexpr"), HasSubstr("'k<double, WIDTH, FLIP>'"),
+            HasSubstr("WIDTH: [96]"), HasSubstr("UNROLL: {values: [1], define: replace}"),
+            HasSubstr("FLIP: [true, false]"), HasSubstr("TILE: {values: [8], define: replace}"),
+            HasSubstr("ROWS: {values: [4], define: replace}"), HasSubstr("block: [TILE, ROWS]"),
+            HasSubstr("name: out, type: float64"), Not(HasSubstr("UNUSED"))));
+  EXPECT_THAT(compiled("__global__ void k(int* out) { assert(renamed > 0); }\nint main() {}"),
+              HasSubstr("-DNDEBUG"));
+  EXPECT_THAT(compiled("#include <vector>\n__global__ void k(int* out) {}"),
+              HasSubstr("compiler: nvcc"));
+  EXPECT_THAT(init("", {"--force", "-I", project.path("absent")}).err, HasSubstr("no folder"));
+}
+
+TEST_F(InitWithCompilers, ValuesThatNothingTellsAreGuessedUntilTheDefaultCompiles) {
+  EXPECT_THAT(compiled("template <int DEPTH> __global__ void k(int* out) {\n"
+                       "  static_assert(DEPTH % 8 == 0); *out = WORDS; }"),
+              AllOf(HasSubstr("DEPTH: [32]  # GUESS"), HasSubstr("WORDS: [32]  # GUESS")));
+}
+
+TEST_F(InitWithCompilers, SaysWhatIsLeftToDo) {
+  const Exit exit = init("struct Thing { int a; double b; };\n__global__ void k(Thing* things) {}");
   EXPECT_EQ(exit.status, 0);
-  EXPECT_THAT(exit.err, AllOf(HasSubstr("'things' is of the type 'Thing*'"), HasSubstr("'float**'"),
-                              HasSubstr("__CUDACC_RTC__")));
+  EXPECT_THAT(exit.err, HasSubstr("'things' is of the type 'Thing*'"));
+  EXPECT_THAT(written(), HasSubstr("type: uint8, size: 16 * n"));
   EXPECT_THAT(init("__global__ void k(const float* in) {}", {"--force"}).err,
               HasSubstr("no argument is an output"));
+  const Exit broken = init("__global__ void k(int* out) {\n  *out = missing;\n}", {"--force"});
+  EXPECT_THAT(broken.err,
+              AllOf(HasSubstr("does not compile with NVRTC"), HasSubstr("k.cu(2): error")));
+  EXPECT_THAT(broken.out, Not(HasSubstr("compiles with")));
+}
+
+// A source that no compiler takes leaves init with the text alone, as a machine without one does.
+TEST_F(Init, WithoutACompilersAnswerTheTextIsReadAndItsLayoutsAreGuesses) {
+  const Exit exit = init(R"(#error nothing compiles this
+typedef __nv_bfloat16 half_t;
+struct P { using index_t = unsigned; int n; index_t stride; float* out; };
+__constant__ float taps[2 * 8 + 1], more[sizeof(P)];
+__global__ void k(P p, half_t* h) { h[0] = taps[16] * more[0]; }
+int main() {})");
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_THAT(
+      written(),
+      AllOf(HasSubstr("compiler: nvcc"), HasSubstr("the layout, which no compiler confirmed"),
+            HasSubstr("{name: stride, type: uint32,"),
+            HasSubstr("{name: out, type: float32, size: n"), HasSubstr("name: h, type: bfloat16"),
+            HasSubstr("name: taps, type: float32, size: 17,"),
+            HasSubstr("size: 1, memory: constant, fill: random}  # GUESS: the size")));
+}
+
+TEST_F(InitWithCompilers, OtherPeoplesKernelsCompileAsTheyAre) {
+  const fs::path real = fs::path(environment_variable("WARPTUNE_TEST_DATA").value_or("")) / "real";
+  if (!is_folder(real)) GTEST_SKIP() << "skipped: WARPTUNE_TEST_DATA has no folder real";
+  const std::string samples = "cuda-samples/Samples/2_Concepts_and_Techniques/";
+  for (const auto& [source, function, expected] : std::vector<std::array<std::string, 3>>{
+           {"SGEMM_CUDA/src/kernels/10_kernel_warptiling.cuh", "sgemmWarptiling",
+            "block: NUM_THREADS"},
+           {"llm.c/dev/cuda/layernorm_forward.cu", "layernorm_forward_kernel6", "shared_bytes:"},
+           {"cuda-samples/Samples/6_Performance/transpose/transpose.cu", "transposeNoBankConflicts",
+            "block: [TILE_DIM, BLOCK_ROWS]"},
+           {samples + "reduction/reduction_kernel.cu", "reduce7", "blockSize: [1024, 512,"},
+           {samples + "convolutionTexture/convolutionTexture.cu", "convolutionRowsKernel",
+            "size: 17, memory: constant"},
+           {"fast.cu/matmul.cu", "matmulKernel8", "NUM_THREADS: [384]"}}) {
+    const Exit exit =
+        project.run({"warptune", "init", real / source, "--function", function, "-I",
+                     real / "cuda-samples/Common", "--force", "-o", project.path("k.yaml")});
+    EXPECT_THAT(exit.out, HasSubstr("compiles with nvcc")) << source << exit.err;
+    EXPECT_THAT(written(), HasSubstr(expected));
+  }
+}
+
+TEST_F(Init, AnOpenClStructWithAVectorArrivesAndKernelTunersMacrosAreDefined) {
+  file = "k.cl";
+  EXPECT_THAT(compiled(R"(typedef struct { int steps; float3 wind; char last; double dt; } Drift;
+__kernel void k(__global float* out, Drift d, int n) {
+  const int i = get_group_id(0) * block_size_x + get_local_id(0);
+  if (i < n) out[i] = (d.steps + d.wind.x + d.wind.z + d.last + d.dt) * tile_size;
+})"),
+              AllOf(HasSubstr("block: block_size_x"), HasSubstr("tile_size: [1]")));
+  project.edit("k.yaml", "reference: default", "reference: {values: {out: 5}}");
+  const Exit tuned = project.run(
+      {"warptune", "tune", project.path("k.yaml"), "--budget", "1", "--problem", "n=1000"});
+  EXPECT_EQ(tuned.status, 0) << tuned.err;
 }
 
 TEST_F(Init, ChoosesAmongKernelsAndReplacesNothingUnasked) {

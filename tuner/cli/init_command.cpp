@@ -12,6 +12,8 @@ class InitCommand final : public Command {
   void declare(OptionTable& options) override {
     options.add("source", source_, "FILE", "A .cu or .cl file").required = true;
     options.add("--function", function_, "NAME", "The kernel, where there are several");
+    options.add("-I,--include-dir", include_dirs_, "DIR",
+                "A folder of headers; repeat it for several");
     options.add("-o,--output", output_, "FILE",
                 "The space, or - for standard output (default: the source's name with .yaml)");
     options.add_flag("--force", force_, "Replace a file that exists");
@@ -21,26 +23,29 @@ class InitCommand final : public Command {
     const bool prints = output_ == "-";
     const fs::path file =
         output_.empty() ? fs::path(source_).replace_extension(".yaml") : fs::path(output_);
-    init::StartingSpace space =
-        init::write_starting_space(source_, function_, fs::absolute(file).parent_path());
-    if (!prints) save(space, file);
+    if (!prints) check_output(file);
+    const init::StartingSpace space = init::write_starting_space(
+        {source_, function_, {include_dirs_.begin(), include_dirs_.end()}, fs::absolute(file)});
+    if (!prints) replace_file(fs::absolute(file), space.yaml);
     for (const std::string& warning : space.warnings) warn(warning);
     if (json) {
       print_json({{"file", prints ? Json() : Json(file.string())},
                   {"function", space.function},
+                  {"compiled_by", space.compiled_by ? Json(*space.compiled_by) : Json()},
                   {"yaml", space.yaml},
                   {"warnings", space.warnings}});
     } else if (prints) {
       fmt::print("{}", space.yaml);
     } else {
-      fmt::print("Wrote {0} for {1}. Check what it marks GUESS, then run: warptune tune {0}\n",
-                 file.string(), space.function);
+      fmt::print("Wrote {} for {}.\n", file.string(), space.function);
+      if (space.compiled_by) fmt::print("Its default compiles with {}.\n", *space.compiled_by);
+      fmt::print("Check what it marks GUESS, then run: warptune tune {}\n", file.string());
     }
     return done;
   }
 
  private:
-  void save(init::StartingSpace& space, const fs::path& file) const {
+  void check_output(const fs::path& file) const {
     if (std::error_code absent; fs::equivalent(file, source_, absent)) {
       throw InputError(file.string() + " is the kernel's source. Name another file with --output.");
     }
@@ -48,16 +53,11 @@ class InitCommand final : public Command {
       throw InputError(
           fmt::format("{} exists. Replace it with --force, or give --output.", file.string()));
     }
-    replace_file(fs::absolute(file), space.yaml);
-    try {
-      load_space(file);
-    } catch (const InputError& error) {
-      space.warnings.push_back(fmt::format("the space needs an edit: {}", error.what()));
-    }
   }
 
   std::string source_;
   std::string function_;
+  std::vector<std::string> include_dirs_;
   std::string output_;
   bool force_ = false;
 };

@@ -15,10 +15,7 @@ class KernelTrial final : public Trial {
         queue_(stage.rig.queue),
         bindings_(stage.rig.instance.bind(config)),
         variant_(stage.rig.context, binary, stage.rig.instance.space().arguments),
-        shape_(launch_of_loaded(stage.rig.instance, kernel.launch, variant_.kernel(), bindings_)) {
-    // A grid that follows the occupancy may turn out empty.
-    if (const auto why = why_unfit(shape_, stage.rig.instance.device())) throw LaunchRefused(*why);
-  }
+        shape_(launch_of_loaded(stage.rig.instance, kernel.launch, variant_.kernel(), bindings_)) {}
 
   void describe_resources(Result& result) override {
     result.resources = variant_.kernel().resources(shape_);

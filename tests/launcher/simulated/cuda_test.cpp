@@ -134,19 +134,6 @@ TEST_F(SimulatedCuda, NorDoesOneThroughTheCApiOrARepeatedLookup) {
   EXPECT_EQ(driver.loads, 1);
 }
 
-TEST_F(SimulatedCuda, NorDoesOneThatEncodesATensorMapWithTheWinnersBox) {
-  project.edit("space.yaml", "access: write",
-               "access: write, tensor_map: {shape: n, box: threads}");
-  store_winner(project.cache(),
-               {load_space(project.space()), find_device("cuda:0"), {{{"n", 1000}}}},
-               marked(5, 128),
-               Binary{std::string(simulated_mark_offset, '\0') + '\5', "k", "", {}, {128, 8, 4}});
-  Kernel kernel(project.space(), options);
-  launch(kernel, 1000);
-  EXPECT_EQ(costs_of([&] { launch(kernel, 1000); }), nothing);
-  EXPECT_EQ(driver.last_launch().out, std::bit_cast<std::uint64_t>(memory.data()) + 128);
-}
-
 // Scenario 29.
 TEST_F(SimulatedCuda, AfterPrepareALaunchOnlyLaunches) {
   store(1000, 5);

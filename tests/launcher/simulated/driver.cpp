@@ -182,19 +182,6 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
 }
 
 // Every kernel takes (pointer, anything, int, ...).
-// The map starts with the address plus the box's width, which a launch shows as `out`.
-CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType /*type*/, cuuint32_t /*rank*/,
-                                void* address, const cuuint64_t* /*shape*/,
-                                const cuuint64_t* /*strides*/, const cuuint32_t* box,
-                                const cuuint32_t* /*element_strides*/,
-                                CUtensorMapInterleave /*interleave*/,
-                                CUtensorMapSwizzle /*swizzle*/,
-                                CUtensorMapL2promotion /*promotion*/,
-                                CUtensorMapFloatOOBfill /*fill*/) {
-  map->opaque[0] = reinterpret_cast<std::uintptr_t>(address) + box[0];
-  return CUDA_SUCCESS;
-}
-
 CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned /*grid_y*/,
                         unsigned /*grid_z*/, unsigned block, unsigned /*block_y*/,
                         unsigned /*block_z*/, unsigned /*shared_bytes*/, CUstream stream,
