@@ -5,6 +5,11 @@ include(GoogleTest)
 add_executable(warptune-tests
   cluster/sharing_test.cpp
   cluster/teams_test.cpp
+  compiling/batch_test.cpp
+  compiling/command_test.cpp
+  compiling/nvcc_test.cpp
+  compiling/replace_test.cpp
+  compiling/target_test.cpp
   device/candidates_test.cpp
   device/cuda_arguments_test.cpp
   device/cuda_test.cpp
@@ -12,6 +17,7 @@ add_executable(warptune-tests
   device/launcher_test.cpp
   device/number_types_test.cpp
   device/objectives_test.cpp
+  device/own_build_test.cpp
   device/resuming_test.cpp
   device/shared_work_test.cpp
   device/timing_test.cpp

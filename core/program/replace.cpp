@@ -42,9 +42,6 @@ std::vector<Replacement> replacements_for(const Space& space, const KernelSpec& 
       }
     }
   }
-  std::ranges::sort(replacements, {}, [](const Replacement& replacement) {
-    return std::pair(replacement.site.file, replacement.site.begin);
-  });
   return replacements;
 }
 

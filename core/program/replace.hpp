@@ -14,7 +14,7 @@ struct Replacement {
   std::string text;
 };
 
-/// What `define: replace` changes for these bindings, in the order of the files and within each.
+/// What `define: replace` changes for these bindings.
 std::vector<Replacement> replacements_for(const Space& space, const KernelSpec& kernel,
                                           const Bindings& bindings);
 

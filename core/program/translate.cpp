@@ -28,6 +28,7 @@ class Assembler {
   Assembler(const SourceSet& sources, const Macros& macros, Backend backend,
             std::vector<Replacement> replacements = {})
       : files_(sources.files()), backend_(backend), replacements_(std::move(replacements)) {
+    std::ranges::sort(replacements_, {}, [](const Replacement& one) { return one.site.begin; });
     for (const auto& [name, value] : macros) {
       define_ += fmt::format("\n#define {} {}", name, value);
       undefine_ += fmt::format("#undef {}\n", name);
@@ -128,6 +129,20 @@ class Assembler {
   std::string undefine_;
   std::vector<std::size_t> open_files_;
 };
+
+// The lines that are added to a branch count even where it is skipped, and its #line does not.
+// assert() puts line numbers into the machine code, which must be that of the user's own build.
+// Other compilers' requests stay as they are, since stored winners are found by their digests.
+void restore_line_numbers(const SourceSet& sources, std::vector<Replacement>& replacements) {
+  for (std::size_t index = 0; index < sources.files().size(); ++index) {
+    const SourceFile& file = sources.files()[index];
+    if (file.directives.empty()) continue;
+    for (const auto& [offset, line] : file.branches) {
+      replacements.push_back(
+          {{}, {NameSite::Kind::macro, index, offset, offset, true}, line_marker(line, file.name)});
+    }
+  }
+}
 
 std::vector<const Variable*> variables_of(const Space& space) {
   std::vector<const Variable*> variables;
@@ -250,6 +265,8 @@ BuildSettings build_settings(const Instance& instance, const KernelSpec& kernel,
 CompileRequest translate(const Instance& instance, const KernelSpec& kernel,
                          const Settings& config) {
   BuildSettings build = build_settings(instance, kernel, config);
+  if (build.compiler == CudaCompiler::nvcc)
+    restore_line_numbers(*kernel.sources, build.replacements);
   CompileRequest request = Assembler(*kernel.sources, build.macros, instance.device().backend,
                                      std::move(build.replacements))
                                .assemble();

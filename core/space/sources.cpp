@@ -168,6 +168,9 @@ void SourceSet::scan(std::size_t file) {
     if (first >= directive_end && code[first] == '#') {
       directive_end = end_of_joined_line(code, first);
       names_.read_directive(file, code, first, directive_end, conditions.conditional());
+      const std::string_view keyword = up_to_end.substr(skip_blanks(up_to_end, first + 1));
+      if ((keyword.starts_with("el") || keyword.starts_with("endif")) && directive_end == end)
+        files_[file].branches.emplace_back(up_to_end.find_last_not_of(" \t") + 1, line);
     } else if (first >= directive_end) {
       names_.read_code(code, first, end, conditions.conditional());
     }

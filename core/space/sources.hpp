@@ -37,6 +37,8 @@ struct SourceFile {
   std::size_t preamble_end = 0;
   /// The offset of each macro's #define that no #if but the include guard encloses.
   std::map<std::string, std::size_t> fixed_macros;
+  /// The offset and the line of the end of each #else, #elif and #endif.
+  std::vector<std::pair<std::size_t, std::size_t>> branches{};
 };
 
 /// A kernel's source and every header of the user's that it may include, read once. Conditions

@@ -65,7 +65,9 @@ void PtxModule::add(std::string_view text) {
   const auto has = [&](const char* keyword) { return contains(head, keyword); };
   statement.is_kernel = has(".entry");
   statement.takes_up_addresses = has(".const ") || has(".shared ");
-  if (statement.is_kernel || statement.takes_up_addresses || has(".func") || has(".global ")) {
+  statement.is_global_variable = has(".global ");
+  if (statement.is_kernel || statement.takes_up_addresses || statement.is_global_variable ||
+      has(".func")) {
     // A function's result stands before its name.
     for_each_name(head, [&](std::string_view name) {
       if (statement.name.empty() && !name.starts_with("func_retval")) statement.name = name;
@@ -83,6 +85,36 @@ std::optional<std::string> PtxModule::kernel_in(std::string_view variable) const
   const auto kernel = by_name_.find(value);
   if (kernel == by_name_.end() || !statements_[kernel->second].is_kernel) return std::nullopt;
   return std::string(value);
+}
+
+// Machine code finds a global variable in a table that has them in the order of their declarations.
+// That of the strings depends on what else was compiled, so they are put where nvcc puts them in a
+// file with one kernel: after the source's own variables, in the order of their use.
+void PtxModule::order_global_variables(std::vector<const Statement*>& module) {
+  const auto kind_of = [](std::string_view name) {
+    if (name.starts_with("__unnamed_")) return 1;
+    return name.starts_with("$str") ? 2 : name.starts_with("__cudart_") ? 3 : 0;
+  };
+  std::vector<const Statement*> variables;
+  std::unordered_map<std::string_view, std::size_t> first_use;
+  bool is_in_initialiser = false;
+  for (const Statement* statement : module) {
+    if (statement->is_global_variable) variables.push_back(statement);
+    for_each_name(statement->text, [&](std::string_view name) {
+      if (kind_of(name) == 0 || name == statement->name) return;
+      first_use.emplace(name, first_use.size());
+      is_in_initialiser |= statement->is_global_variable || statement->takes_up_addresses;
+    });
+  }
+  // A declaration must come before its use.
+  if (is_in_initialiser) return;
+  std::ranges::stable_sort(variables, {}, [&](const Statement* variable) {
+    return std::pair(kind_of(variable->name), first_use[variable->name]);
+  });
+  auto next = variables.begin();
+  for (const Statement*& statement : module) {
+    if (statement->is_global_variable) statement = *next++;
+  }
 }
 
 std::string PtxModule::extract(std::string_view kernel,
@@ -104,11 +136,14 @@ std::string PtxModule::extract(std::string_view kernel,
     unread.pop_back();
     for_each_name(statements_[next].text, keep);
   }
-  std::string module;
+  std::vector<const Statement*> module;
   for (std::size_t i = 0; i < statements_.size(); ++i) {
-    if (kept[i] || statements_[i].name.empty()) (module += statements_[i].text) += '\n';
+    if (kept[i] || statements_[i].name.empty()) module.push_back(&statements_[i]);
   }
-  return module;
+  order_global_variables(module);
+  std::string text;
+  for (const Statement* statement : module) (text += statement->text) += '\n';
+  return text;
 }
 
 }  // namespace warptune::cuda

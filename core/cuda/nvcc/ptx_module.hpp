@@ -30,8 +30,10 @@ class PtxModule {
     std::string_view name;
     bool is_kernel = false;
     bool takes_up_addresses = false;
+    bool is_global_variable = false;
   };
   void add(std::string_view text);
+  static void order_global_variables(std::vector<const Statement*>& module);
 
   std::vector<Statement> statements_;
   /// A function may be declared before it is defined.

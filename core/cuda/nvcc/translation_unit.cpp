@@ -109,9 +109,16 @@ std::string for_each_macro(const std::set<std::string>& macros, std::string_view
 std::string marker_for(const CompileRequest& request, std::size_t index) {
   return fmt::format(
       "\n#line 1 \"{0}\"\n"
-      "void {0}() {{ auto& warptune_kernel = {1}; (void)warptune_kernel; }} "
+      "void {0}() {{ (void){1}; }} "
       "extern \"C\" {{ __device__ void* {2} = (void*){1}; }}\n",
       request_name(index), request.function, TranslationUnit::address_variable(index));
+}
+
+// As a string's first characters stand in PTX.
+std::string as_ptx_bytes(std::string_view text) {
+  std::string bytes;
+  for (const char c : text) bytes += fmt::format("{}, ", static_cast<int>(c));
+  return bytes;
 }
 
 std::vector<std::string_view> paragraphs_of(std::string_view log) {
@@ -189,8 +196,11 @@ bool TranslationUnit::is_foreign(std::string_view symbol, std::size_t request) c
 
 std::string TranslationUnit::without_position(std::string_view text, std::size_t request) const {
   const std::string copy = copy_name(copy_of_[request]);
-  return replace_all(replace_all(replace_all(text, copy + "/", ""), copy, copy_name(0)),
-                     request_name(request), "the space's function");
+  std::string plain = replace_all(text, request_name(request), "the space's function");
+  // A failed assert() prints its file and its function.
+  for (const std::string& prefix : {copy + "/", copy + "::"})
+    plain = replace_all(replace_all(plain, prefix, ""), as_ptx_bytes(prefix), "");
+  return replace_all(plain, copy, copy_name(0));
 }
 
 std::string TranslationUnit::errors_of(std::string_view log, std::size_t request) const {

@@ -1,0 +1,115 @@
+// Parameters that the source defines or declares itself.
+
+#include "core/program/translate.hpp"
+#include "core/support/text.hpp"
+#include "tests/support/project.hpp"
+
+namespace warptune::test {
+namespace {
+
+class OwnNames : public ::testing::Test {
+ protected:
+  /// All that is compiled for the default, with the kernel `k` after `source`.
+  std::string text_for(const std::string& source, const std::string& parameter,
+                       const std::string& function = "k", const std::string& more = "") {
+    project.write("k.cu", source + "\n__global__ void k();\n");
+    const Instance instance = project.instance(
+        "kernel: {source: k.cu, function: '" + function + "'}\nparameters: {" + parameter +
+        "}\nlaunch: {block: 1, grid: 1}\nverify: {reference: none}\n" + more);
+    const CompileRequest request = translate(instance, instance.space().kernels[0],
+                                             instance.config_at(instance.written_default()));
+    std::string text = request.source;
+    for (const auto& [name, header] : request.headers) text += header;
+    return text;
+  }
+
+  std::string replaced(const std::string& source, const std::string& value = "7") {
+    const std::string text = text_for(source, "N: {values: [" + value + "], define: replace}");
+    const std::size_t start = text.find("\"k.cu\"\n") + 7;
+    return text.substr(start, text.find("\n__global__ void k();") - start);
+  }
+
+  Project project;
+};
+
+TEST_F(OwnNames, EachWayToNameAConstantIsReplaced) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"#define N 32 // rows", "#define N 7 // rows"},
+      {"#  define N (4 * \\\n  8)\nint a;", "#  define N 7\n\nint a;"},
+      {"#ifndef N\n#define N 32 /* a\nb */\n#endif", "#ifndef N\n#define N 7 /* a\nb */\n#endif"},
+      {"constexpr int N = 2 * 16;", "constexpr int N = 7;"},
+      {"static const int M = f(1, 2), N = g<3, 4>(), O = N;",
+       "static const int M = f(1, 2), N = 7, O = N;"},
+      {"int const N{32};", "int const N{ 7};"},
+      {"struct S { static constexpr auto N = 1; };", "struct S { static constexpr auto N = 7; };"},
+      {"enum Sizes : int { M = 1, N = 2, O };", "enum Sizes : int { M = 1, N = 7, O };"},
+      {"enum { N = 2 };", "enum { N = 7};"},
+  };
+  for (const auto& [before, after] : cases) EXPECT_EQ(replaced(before), after);
+  EXPECT_EQ(replaced("using N = float;", "double"), "using N = double;");
+  EXPECT_EQ(replaced("constexpr bool N = false;", "true"), "constexpr bool N = 1;");
+}
+
+TEST_F(OwnNames, ALiteralKeepsItsType) {
+  EXPECT_EQ(replaced("#define N 32U"), "#define N 7U");
+  EXPECT_EQ(replaced("#define N (1ull)"), "#define N 7ull");
+  EXPECT_EQ(replaced("#define N 0xFF"), "#define N 7");
+  EXPECT_EQ(replaced("#define N 0.5f"), "#define N 7.0f");
+  EXPECT_EQ(replaced("#define N 0.5f", "0.25"), "#define N 0.25f");
+  EXPECT_EQ(replaced("#define N 1", "-2"), "#define N (-2)");
+}
+
+TEST_F(OwnNames, OtherFunctionsKeepTheirOwnConstants) {
+  EXPECT_EQ(replaced("const int N = 1; void f() { const int N = 2; }"),
+            "const int N = 7; void f() { const int N = 2; }");
+  EXPECT_EQ(
+      replaced("const int N = 1; __global__ void __launch_bounds__(8) k() { const int N = 2; }"),
+      "const int N = 1; __global__ void __launch_bounds__(8) k() { const int N = 7; }");
+  EXPECT_EQ(
+      replaced("template <const int N = 1> void f(const int N = 2); void g() { const int N = 3; }"),
+      "template <const int N = 1> void f(const int N = 2); void g() { const int N = 7; }");
+}
+
+TEST_F(OwnNames, AHeadersConstantIsReplacedInTheCopyAlone) {
+  project.write("sizes.h", "#pragma once\n#include <cstdint>\n#define N 32\n");
+  EXPECT_THAT(text_for("#include \"sizes.h\"", "N: {values: [7], define: replace}"),
+              AllOf(HasSubstr("#define N 7"), Not(HasSubstr("#define N 32"))));
+  EXPECT_THAT(read_file(project.path("sizes.h")), HasSubstr("#define N 32"));
+}
+
+TEST_F(OwnNames, NothingToReplaceIsAMistake) {
+  for (const char* source : {"// #define N 1", "#define N(x) x", "int N = 1;", "bool b = N == 1;",
+                             "const int N =\n#if A\n1\n#else\n2\n#endif\n;"}) {
+    EXPECT_THAT(mistake_in([&] { replaced(source); }),
+                AllOf(HasSubstr("space.yaml:2:"), HasSubstr("no #define")))
+        << source;
+  }
+  EXPECT_THAT(mistake_in([&] { text_for("#define N 1", "N: [2]"); }), HasSubstr("define: replace"));
+}
+
+TEST_F(OwnNames, ADeclaredNameIsNoMacro) {
+  for (const char* source :
+       {"template <int N> struct S;", "template <const unsigned int N> struct S;",
+        "void f(size_t N);", "void f() { dim3 N(1, 2); }",
+        "template <class T> void f(const T* __restrict__ N);"}) {
+    EXPECT_THAT(text_for(source, "N: [7]"), Not(HasSubstr("#define N"))) << source;
+  }
+  EXPECT_THAT(text_for("template <typename T> struct S;", "T: [float]", "k<T>"),
+              Not(HasSubstr("#define T ")));
+}
+
+TEST_F(OwnNames, ANameThatIsOnlyUsedStaysAMacro) {
+  for (const char* source : {"int a = sizeof(float) * N;", "int f() { return N; }",
+                             "#ifndef N\nconst int N = 1;\n#endif",
+                             "int a[N];\n#ifndef __CUDACC_RTC__\nvoid f(int N);\n#endif"}) {
+    EXPECT_THAT(text_for(source, "N: [7]"), HasSubstr("#define N 7")) << source;
+  }
+  EXPECT_THAT(text_for("void NAME();", "NAME: [k]", "NAME"), HasSubstr("#define NAME k"));
+  // nvcc compiles the host code too.
+  EXPECT_THAT(text_for("int a;\n#ifndef TESTING\nvoid f(int N);\n#endif", "N: [7]", "k",
+                       "compile: {compiler: nvcc}"),
+              Not(HasSubstr("#define N")));
+}
+
+}  // namespace
+}  // namespace warptune::test
