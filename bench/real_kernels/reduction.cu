@@ -1,0 +1,12 @@
+#include "harness.cuh"
+
+int main() {
+  using namespace harness;
+  constexpr int n = 1 << 24;
+  const Winner winner("reduction.yaml", {dimension("n", n)});
+  const Array<float> in(n), sums(winner.grid.x);
+  return compare_and_time(
+      winner, {in.value(), sums.value(), warptune_integer(n)}, sums, [&](cudaStream_t stream) {
+        TUNED_KERNEL<<<winner.grid, winner.block, winner.shared_bytes, stream>>>(in.data, sums.data, n);
+      });
+}
