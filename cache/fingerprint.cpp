@@ -84,6 +84,7 @@ Fingerprint stated_conditions(const Space& space, const DeviceInfo& device) {
   parts["driver"] = device.driver_version;
   parts["timing method"] = fmt::format(
       "{} L2, version {}", space.l2 == L2State::warm ? "warm" : "cold", timing_method_version);
+  if (space.times_loop_on_device) parts["timing method"] += ", on the device";
   if (!space.metrics) return parts;
   if (space.metrics->needs_power()) parts["timing method"] += ", with power";
   // Losers are dropped early by the objective, so their times hold for it alone.

@@ -19,6 +19,7 @@ add_executable(warptune-tests
   device/objectives_test.cpp
   device/own_build_test.cpp
   device/resuming_test.cpp
+  device/run_command_test.cpp
   device/shared_work_test.cpp
   device/timing_test.cpp
   device/verification_test.cpp

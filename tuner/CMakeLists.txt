@@ -77,6 +77,7 @@ add_library(warptune_tuner STATIC
   run/logged_jobs.cpp
   run/precompile.cpp
   run/publish.cpp
+  run/single_run.cpp
   run/tuning_options.cpp
   run/tuning_run.cpp
   search/budget.cpp
@@ -153,6 +154,7 @@ add_executable(warptune
   cli/replay_command.cpp
   cli/report_command.cpp
   cli/result_options.cpp
+  cli/run_command.cpp
   cli/search_options.cpp
   cli/space_command.cpp
   cli/team_options.cpp

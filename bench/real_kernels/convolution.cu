@@ -27,7 +27,8 @@ int main() {
   succeed(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
 
   return compare_and_time(
-      winner, {out.value(), warptune_integer(width), warptune_integer(height), warptune_unsigned(texture)},
+      winner,
+      {out.value(), warptune_integer(width), warptune_integer(height), warptune_unsigned(texture)},
       out, [&](cudaStream_t stream) {
         TUNED_KERNEL<<<winner.grid, winner.block, 0, stream>>>(out.data, width, height, texture);
       });

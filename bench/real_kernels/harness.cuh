@@ -106,7 +106,8 @@ inline double time_ms(const Work& launch, const Work& restore) {
     std::sort(times.begin(), times.end());
     return static_cast<double>(times[samples / 2]);
   };
-  const int launches = restore ? 1 : static_cast<int>(std::clamp(0.25 / median_of(3, launch), 1.0, 128.0));
+  const int launches =
+      restore ? 1 : static_cast<int>(std::clamp(0.25 / median_of(3, launch), 1.0, 128.0));
   if (launches == 1) return median_of(31, launch);
 
   cudaGraph_t graph = nullptr;

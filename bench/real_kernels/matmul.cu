@@ -13,6 +13,7 @@ int main() {
   const warptune_value size = warptune_integer(n);
   return compare_and_time(
       winner, {size, size, size, c.value(), a.value(), b.value()}, c, [&](cudaStream_t stream) {
-        TUNED_KERNEL<<<winner.grid, winner.block, winner.shared_bytes, stream>>>(n, n, n, c.data, map_a, map_b);
+        TUNED_KERNEL<<<winner.grid, winner.block, winner.shared_bytes, stream>>>(n, n, n, c.data,
+                                                                                 map_a, map_b);
       });
 }

@@ -7,6 +7,7 @@ int main() {
   const Array<float> in(n), sums(winner.grid.x);
   return compare_and_time(
       winner, {in.value(), sums.value(), warptune_integer(n)}, sums, [&](cudaStream_t stream) {
-        TUNED_KERNEL<<<winner.grid, winner.block, winner.shared_bytes, stream>>>(in.data, sums.data, n);
+        TUNED_KERNEL<<<winner.grid, winner.block, winner.shared_bytes, stream>>>(in.data, sums.data,
+                                                                                 n);
       });
 }

@@ -148,6 +148,18 @@ std::shared_ptr<void> Context::allocate_pinned(std::size_t bytes) {
   return {owner, owner->get()};
 }
 
+std::shared_ptr<void> Context::make_current() {
+  return std::make_shared<Current>(*this);
+}
+
+void Context::allow_profiling(bool allowed) {
+  // cudaProfiler.h declares these, and is not in every toolkit.
+  CUresult (*switch_profiler)() = nullptr;
+  driver().library.require(switch_profiler, allowed ? "cuProfilerStart" : "cuProfilerStop");
+  const Current current(*this);
+  check(switch_profiler(), "signal the profiler");
+}
+
 std::vector<DeviceInfo> list_devices() {
   // The driver settles its devices when it starts, so one look serves every kernel that is opened.
   static const std::vector<DeviceInfo> listed = [] {

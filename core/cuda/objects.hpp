@@ -31,6 +31,8 @@ class Context final : public DeviceContext, public std::enable_shared_from_this<
                                               MemoryHandle memory) override;
   [[nodiscard]] TensorMap encode_tensor_map(const TensorMapLayout& layout,
                                             MemoryHandle memory) const override;
+  [[nodiscard]] std::shared_ptr<void> make_current() override;
+  void allow_profiling(bool allowed) override;
 
   [[nodiscard]] CUcontext handle() const { return context_; }
   /// Many programs end with cudaDeviceReset(), which frees all that was created here.

@@ -1,5 +1,7 @@
 #include <atomic>
+#include <condition_variable>
 #include <optional>
+#include <thread>
 
 #include "core/cuda/objects.hpp"
 
@@ -27,6 +29,8 @@ class GatedTimer {
                                          CU_STREAM_WAIT_VALUE_GEQ),
             "close the gate");
     }
+    std::jthread opener;
+    if (timed.gated && timed.may_wait) opener = open_gate_after_a_while();
     try {
       if (timed.prepare) timed.prepare();
       check(driver().cuEventRecord(start_.get(), stream), "record an event");
@@ -46,6 +50,20 @@ class GatedTimer {
 
  private:
   void open_gate() { std::atomic_ref(*static_cast<std::uint32_t*>(word_.get())).store(ticket_); }
+
+  // Work that waits for the device, or fills its queue, would wait for the gate for ever. It can do
+  // so through any call of the application's, so only a timer is sure to end that. The first event
+  // is behind the gate too, so the wait is no part of the time.
+  std::jthread open_gate_after_a_while() {
+    return std::jthread([this](const std::stop_token& all_is_queued) {
+      constexpr std::chrono::milliseconds longest_hold(5);
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      std::condition_variable_any().wait_for(lock, all_is_queued, longest_hold,
+                                             [] { return false; });
+      open_gate();
+    });
+  }
 
   Owned<CUevent> start_;
   Owned<CUevent> stop_;

@@ -169,6 +169,8 @@ class DeviceQueue {
     bool gated = true;
     /// Called when the device has begun. A CPU runtime may first compile, for a long while.
     std::function<void()> started;
+    /// Whether `work` may itself wait for the device, which a gate must then not hold for long.
+    bool may_wait = false;
   };
   /// Milliseconds on the device's clock. Waits for the work.
   virtual double time(const Timed& timed) = 0;
@@ -192,6 +194,11 @@ class DeviceContext {
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
   /// Throws LaunchRefused for a binary that this device does not take.
   virtual std::unique_ptr<DeviceKernel> load(const Binary& binary) = 0;
+
+  /// Makes this the thread's CUDA context for as long as the result lives, for others' code.
+  [[nodiscard]] virtual std::shared_ptr<void> make_current() { return nullptr; }
+  /// Tells a profiler that watches this process whether to record the launches that follow.
+  virtual void allow_profiling(bool /*allowed*/) {}
 
   // Only CUDA has the next two. Each throws LaunchRefused for a layout that the driver turns down.
   /// An array gets a copy of `memory`, on `queue`. Any other texture reads it in place.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/space/instance.hpp"
 #include "core/space/occupancy.hpp"
 #include "core/space/reading.hpp"
 #include "core/space/yaml_parser.hpp"
@@ -30,6 +31,21 @@ std::string read_name(const YamlNode& root, const fs::path& path) {
   if (name->text().empty())
     name->where.fail("the name is empty", "Give one, or leave the key out.");
   return name->text();
+}
+
+void read_timing(const YamlNode& timing, Space& space) {
+  timing.allow_keys({"l2", "clock"});
+  if (const YamlNode* l2 = timing.find("l2"))
+    space.l2 = static_cast<L2State>(l2->choice({"warm", "cold"}));
+  const YamlNode* clock = timing.find("clock");
+  if (clock == nullptr) return;
+  const bool on_device = clock->choice({"host", "device"}) == 1;
+  if (!space.driver && !on_device)
+    clock->where.fail("a single kernel is always timed on the device", "Remove 'clock'.");
+  space.times_loop_on_device = space.driver && on_device;
+  if (!space.times_loop_on_device) return;
+  if (!space.cuda_feature) space.cuda_feature = {"timing a host loop on the device", clock->where};
+  if (std::ranges::count(space.backends, Backend::cuda) == 0) refuse_cuda_feature(space);
 }
 
 void read_limits(const YamlNode& limits, Space& space) {
@@ -107,12 +123,7 @@ std::shared_ptr<const Space> parse_space(ParsedFile file, const fs::path& path, 
   }
   read_kernels(root, *space);
   read_arguments(root, *space);
-  if (const YamlNode* timing = root.find("timing")) {
-    timing->allow_keys({"l2"});
-    if (const YamlNode* l2 = timing->find("l2")) {
-      space->l2 = static_cast<L2State>(l2->choice({"warm", "cold"}));
-    }
-  }
+  if (const YamlNode* timing = root.find("timing")) read_timing(*timing, *space);
   read_metrics(root, *space);
   if (const YamlNode* limits = root.find("limits")) read_limits(*limits, *space);
   if (const YamlNode* search = root.find("search")) read_search(*search, *space);

@@ -103,12 +103,14 @@ struct Space {
   std::vector<ArgumentSpec> arguments;
   /// The memory that they refer to.
   std::vector<BufferSpec> buffers;
-  /// The first thing in the arguments or the launch that OpenCL cannot serve.
+  /// The first thing in the space that OpenCL cannot serve.
   std::optional<CudaFeature> cuda_feature;
   Reference reference = Reference::default_config;
   /// Set for Reference::kernel.
   std::optional<KernelSpec> reference_kernel;
   L2State l2 = L2State::warm;
+  /// Whether a host loop is timed by the device's clock, and not by the wall's.
+  bool times_loop_on_device = false;
   /// Set where a launcher's capture has replaced the arguments' contents.
   std::filesystem::path captured_arguments;
   /// Null where the space has neither metrics nor an objective.

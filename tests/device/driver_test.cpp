@@ -115,7 +115,32 @@ TEST_P(Drivers, StreamsCopyRecordAndCheckTheirBounds) {
   EXPECT_THROW(add.launch(stream, 1, values, values, std::size_t{4}), Error);
 }
 
+TEST_P(Drivers, TheDevicesClockLeavesQueueingOutOrIsRefused) {
+  write_loop("fault: [none, slow_to_queue, waits], second_mark: [0]", "timing: {clock: device}");
+  if (device.backend != Backend::cuda) {
+    const Exit exit = warptune({"tune"});
+    EXPECT_EQ(exit.status, 2);
+    EXPECT_THAT(exit.err, HasSubstr("timing a host loop on the device needs CUDA"));
+    return;
+  }
+  const Json on_device = results_of(tune({"--strategy", "exhaustive"}));
+  EXPECT_GT(on_device["none,0"].at("time"), 0);
+  EXPECT_LT(on_device["slow_to_queue,0"].at("time"), 1);
+  EXPECT_GE(on_device["waits,0"].at("time"), 2);
+  project.edit("space.yaml", "clock: device", "clock: host");
+  EXPECT_GE(results_of(tune({"--strategy", "exhaustive"}))["slow_to_queue,0"].at("time"), 1);
+}
+
 WARPTUNE_ON_ALL_DEVICES(Drivers);
+
+using CudaDrivers = Drivers;
+
+TEST_P(CudaDrivers, RunWithThePlansContextCurrent) {
+  write_loop("fault: [none, calls_cuda], second_mark: [0]");
+  EXPECT_EQ(statuses_of(tune()), "none,0:ok calls_cuda,0:ok");
+}
+
+WARPTUNE_ON_CUDA(CudaDrivers);
 
 }  // namespace
 }  // namespace warptune::test

@@ -1,5 +1,6 @@
 // A host loop that misbehaves in whichever way its `fault` parameter says.
 
+#include <dlfcn.h>
 #include <unistd.h>
 #include <warptune/driver.hpp>
 
@@ -25,6 +26,13 @@ long long siblings_cpu_time() {
   return total;
 }
 
+bool has_cuda_context() {
+  const auto get = reinterpret_cast<int (*)(void**)>(
+      ::dlsym(::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "cuCtxGetCurrent"));
+  void* context = nullptr;
+  return get != nullptr && get(&context) == 0 && context != nullptr;
+}
+
 /// out = 2 * (in + 1), through a buffer of its own and two streams.
 class TestDriver final : public warptune::Driver {
  public:
@@ -36,7 +44,9 @@ class TestDriver final : public warptune::Driver {
         out_(arguments.buffer<float>("out")),
         between_(plan.device(), n_),
         first_(plan.device()),
-        second_(plan.device()) {}
+        second_(plan.device()) {
+    if (fault_ == "calls_cuda" && !has_cuda_context()) throw std::runtime_error("no context");
+  }
 
   void reset() override {
     if (fault_ == "slow_start") std::this_thread::sleep_for(50ms);
@@ -50,6 +60,8 @@ class TestDriver final : public warptune::Driver {
     if (fault_ == "slow_start" && !std::exchange(has_run_, true))
       std::this_thread::sleep_for(600ms);
     if (fault_ == "slow_run") std::this_thread::sleep_for(50ms);
+    if (fault_ == "slow_to_queue") std::this_thread::sleep_for(1ms);
+    if (fault_ == "calls_cuda" && !has_cuda_context()) throw std::runtime_error("no context");
     if (fault_ == "listens") {
       const long long before = siblings_cpu_time();
       std::this_thread::sleep_for(20ms);
@@ -58,6 +70,10 @@ class TestDriver final : public warptune::Driver {
     const warptune::Step add = plan_.kernel("add");
     const warptune::Step twice = plan_.kernel("twice");
     add.launch(first_, add.blocks_for(n_ + 1), between_, in_, fault_ == "overruns" ? n_ + 1 : n_);
+    if (fault_ == "waits") {
+      first_.synchronize();
+      std::this_thread::sleep_for(2ms);
+    }
     second_.wait_for(first_);
     // The tuner waits for the streams.
     twice.launch(second_, twice.blocks_for(n_), out_, between_, n_);

@@ -16,6 +16,7 @@ std::unique_ptr<Command> make_init_command();
 std::unique_ptr<Command> make_query_command();
 std::unique_ptr<Command> make_replay_command();
 std::unique_ptr<Command> make_report_command();
+std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_space_command();
 std::unique_ptr<Command> make_tune_command();
 
@@ -26,6 +27,7 @@ const std::vector<CommandEntry>& command_table() {
       {"space", "Validate a space and count it", make_space_command},
       {"compile", "Compile candidates into the cache, without a GPU", make_compile_command},
       {"tune", "Tune spaces and store the winners", make_tune_command},
+      {"run", "Verify and time one configuration, or launch it once", make_run_command},
       {"query", "Show what the launcher would choose, and why", make_query_command},
       {"replay", "Run a strategy on recorded results", make_replay_command},
       {"diff", "Compare the tunings of two or more devices", make_diff_command},

@@ -72,6 +72,15 @@ std::string numpy_code(ScalarType type) {
   return fmt::format("{}{}", code[0] == 'V' ? 'u' : code[0], code.substr(1));
 }
 
+std::string npy_header(ScalarType type, const std::vector<std::uint64_t>& shape) {
+  std::string axes;
+  for (const std::uint64_t length : shape) axes += fmt::format("{},", length);
+  // Version 1.0, and padding that makes 192 bytes in all, as NumPy aligns its own to 64.
+  return fmt::format("{}{}{:<181}\n", npy_magic, std::string_view("\x01\x00\xB6\x00", 4),
+                     fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({})}}",
+                                 numpy_code(type), axes));
+}
+
 ArrayFile::ArrayFile(DataFile file, ScalarType type) : file_(std::move(file)), type_(type) {
   try {
     open();

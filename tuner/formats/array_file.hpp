@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/space/space.hpp"
 #include "core/support/files.hpp"
@@ -11,6 +12,9 @@ namespace warptune {
 
 /// The type's dtype without a byte order, such as "f4". Floats that NumPy lacks are held as bits.
 std::string numpy_code(ScalarType type);
+
+/// What a .npy file has before its elements, which are in C order.
+std::string npy_header(ScalarType type, const std::vector<std::uint64_t>& shape);
 
 /// The elements in a .npy file, or in any other file taken as raw little-endian values. They are
 /// read piece by piece, since fresh memory for a large file costs more time than reading it.

@@ -5,6 +5,7 @@
 #include "core/space/metrics.hpp"
 #include "core/support/clock.hpp"
 #include "core/support/text.hpp"
+#include "tuner/formats/array_file.hpp"
 #include "tuner/measure/statistics.hpp"
 
 namespace warptune {
@@ -22,12 +23,12 @@ std::size_t flushed_bytes(const DeviceInfo& device) {
 }  // namespace
 
 Bench::Bench(const Instance& instance, DeviceContext& context, const Binary& support_kernel,
-             Announce announce)
+             Announce announce, bool has_guards)
     : space_(instance.space()),
       announce_(std::move(announce)),
       queue_(context.make_queue()),
       checks_(context, *queue_, support_kernel),
-      rig_{instance, context, *queue_, checks_},
+      rig_{instance, context, *queue_, checks_, has_guards},
       arguments_(rig_),
       stage_{rig_, arguments_, announce_, {}},
       power_meter_(power_meter_for(instance)) {
@@ -94,6 +95,16 @@ double Bench::first_run(Trial& trial) {
                                                   format_duration(elapsed_ms), limit)});
   }
   return elapsed_ms;
+}
+
+void Bench::save_outputs(Trial& trial, const fs::path& folder) {
+  if (folder.empty()) return;
+  trial.conclude();  // This brings the outputs in. A fault in them shows when they are verified.
+  announce_(Activity::housekeeping);
+  for (const Output& output : arguments_.read_outputs()) {
+    replace_file(folder / (replace_all(output.name, "/", "_") + ".npy"),
+                 npy_header(output.type, output.shape) + output.bytes);
+  }
 }
 
 void Bench::verify(Trial* trial, Result& result, std::string_view occasion) {
@@ -169,12 +180,13 @@ Result Bench::run_reference(const Settings& config, const std::vector<Binary>& b
 }
 
 Result Bench::measure(const Settings& config, const std::vector<Binary>& binaries,
-                      std::optional<double> best_ms) {
+                      std::optional<double> best_ms, const fs::path& outputs_folder) {
   return attempt(config, [&](Result& result) {
     if (!binaries.empty()) result.resources = binaries[0].resources;
     const auto trial = load(space_.kernels[0], config, binaries);
     trial->describe_resources(result);
     const double first_ms = first_run(*trial);
+    save_outputs(*trial, outputs_folder);
     verify(trial.get(), result, "");
     if (needs_no_sample(first_ms, best_ms)) {
       result.samples_ms = {first_ms};
@@ -184,6 +196,23 @@ Result Bench::measure(const Settings& config, const std::vector<Binary>& binarie
     take_samples(*trial, first_ms, best_ms, result);
     read_power(*trial, result);
     verify(trial.get(), result, "after repeated runs, ");
+  });
+}
+
+Result Bench::launch_once(const Instance& instance, DeviceContext& context,
+                          const Binary& support_kernel, const Settings& config,
+                          const std::vector<Binary>& binaries, const fs::path& outputs_folder) {
+  context.allow_profiling(false);
+  Bench bench(
+      instance, context, support_kernel, [](Activity) {}, false);
+  return bench.attempt(config, [&](Result& result) {
+    const auto trial = bench.load(instance.space().kernels[0], config, binaries);
+    trial->describe_resources(result);
+    trial->prepare();
+    context.allow_profiling(true);
+    trial->first_run();
+    context.allow_profiling(false);
+    bench.save_outputs(*trial, outputs_folder);
   });
 }
 

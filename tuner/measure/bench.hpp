@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/support/files.hpp"
 #include "tuner/measure/driver_trial.hpp"
 #include "tuner/measure/power_meter.hpp"
 #include "tuner/measure/trial.hpp"
@@ -17,14 +18,20 @@ namespace warptune {
 class Bench {
  public:
   Bench(const Instance& instance, DeviceContext& context, const Binary& support_kernel,
-        Announce announce);
+        Announce announce, bool has_guards = true);
 
   /// Fixes what candidates must match.
   Result run_reference(const Settings& config, const std::vector<Binary>& binaries);
 
   /// Verifies, samples until the standing against `best_ms` is clear, and verifies again.
+  /// What the first run leaves in the outputs is saved in `outputs_folder`, unless that is empty.
   Result measure(const Settings& config, const std::vector<Binary>& binaries,
-                 std::optional<double> best_ms);
+                 std::optional<double> best_ms, const fs::path& outputs_folder = {});
+
+  /// One run that is neither checked nor timed, and the only one that a profiler is shown.
+  static Result launch_once(const Instance& instance, DeviceContext& context,
+                            const Binary& support_kernel, const Settings& config,
+                            const std::vector<Binary>& binaries, const fs::path& outputs_folder);
 
   /// One more verified sample of a finalist, which stays loaded: `binaries` are needed the first
   /// time alone. Finalists given the same `typical_ms` are timed in batches of the same length.
@@ -40,6 +47,7 @@ class Bench {
   std::unique_ptr<Trial> load(const KernelSpec& kernel, const Settings& config,
                               const std::vector<Binary>& binaries);
   double first_run(Trial& trial);
+  void save_outputs(Trial& trial, const fs::path& folder);
   void verify(Trial* trial, Result& result, std::string_view occasion);
   [[nodiscard]] bool trusts_few_timings(std::optional<double> best_ms) const;
   [[nodiscard]] bool needs_no_sample(double first_ms, std::optional<double> best_ms) const;

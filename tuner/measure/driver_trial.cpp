@@ -11,14 +11,23 @@ using detail::Access;
 struct DriverHost::Shared {
   explicit Shared(const Stage& on)
       : stage(on),
+        current(on.rig.context.make_current()),
         library(on.rig.instance.space()),
         context(std::make_shared<WatchedContext>(on)),
-        device(std::make_shared<detail::DeviceState>(context)) {}
+        device(std::make_shared<detail::DeviceState>(context)),
+        default_stream(on.rig.instance.space().times_loop_on_device
+                           ? on.rig.context.borrow_queue(nullptr)
+                           : nullptr) {}
 
   const Stage& stage;
+  /// For a driver that calls CUDA or one of its libraries itself.
+  std::shared_ptr<void> current;
   DriverLibrary library;
   std::shared_ptr<WatchedContext> context;
   std::shared_ptr<detail::DeviceState> device;
+  /// Set for timing on the device. Every stream of the plan, also one that a run creates, waits
+  /// for CUDA's default stream and is waited for by it. So two events there enclose a whole run.
+  std::unique_ptr<DeviceQueue> default_stream;
 };
 
 namespace {
@@ -77,6 +86,7 @@ class DriverTrial final : public Trial {
     if (stage_.flush_cache) stage_.flush_cache();
     stage_.rig.queue.synchronize();
     stage_.announce(Activity::running);
+    if (host_.default_stream) return run_on_device_clock();
     const Stopwatch watch;
     call([&] { driver_->run(); });
     return watch.milliseconds();
@@ -101,6 +111,18 @@ class DriverTrial final : public Trial {
   }
 
  private:
+  double run_on_device_clock() {
+    double elapsed_ms = 0;
+    call([&] {
+      elapsed_ms = host_.default_stream->time({.prepare = {},
+                                               .work = [&] { driver_->run(); },
+                                               .gated = true,
+                                               .started = {},
+                                               .may_wait = true});
+    });
+    return elapsed_ms;
+  }
+
   // Setting up and checking are no part of a run, but must not hang the tuner either.
   void untimed(const std::function<void()>& step) {
     stage_.announce(Activity::compiling);

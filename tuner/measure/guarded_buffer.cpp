@@ -56,9 +56,9 @@ void GuardedBuffer::grow(std::size_t bytes) {
   data_.reset();
   whole_.reset();
   original_.reset();
-  whole_ = rig_.context.allocate(bytes + 2 * guard_bytes);
-  data_ = whole_->tail(guard_bytes);
-  handle_ = data_->handle();
+  whole_ = rig_.context.allocate(bytes + (rig_.has_guards ? 2 * guard_bytes : 0));
+  if (rig_.has_guards) data_ = whole_->tail(guard_bytes);
+  handle_ = (data_ ? data_ : whole_)->handle();
   capacity_ = bytes;
   disturbed_ = true;
   if (std::holds_alternative<PoisonFill>(buffer_.fill)) return;
@@ -96,7 +96,8 @@ void GuardedBuffer::fill_original() {
 }
 
 void GuardedBuffer::reset() {
-  if (disturbed_) rig_.checks.write_guards(whole_->handle(), bytes_, guard_word_);
+  if (disturbed_ && rig_.has_guards)
+    rig_.checks.write_guards(whole_->handle(), bytes_, guard_word_);
   if (!original_) {
     rig_.queue.fill({handle_, 0}, poison_byte(type_), bytes_);
   } else if (disturbed_ || buffer_.is_output) {

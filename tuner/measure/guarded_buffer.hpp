@@ -18,6 +18,8 @@ struct Rig {
   DeviceContext& context;
   DeviceQueue& queue;
   DeviceChecks& checks;
+  /// Without guard zones nothing can be checked, but a sanitizer sees where each buffer ends.
+  bool has_guards = true;
 };
 
 struct Fault {

@@ -176,6 +176,19 @@ bool shapes_block(const Space& space, const Variable& parameter) {
   return std::ranges::count(space.kernels[0].launch.block, parameter.name, &Expression::text) > 0;
 }
 
+// One that `function` names is a template's argument, whatever constants share its name.
+std::optional<Location> constant_in_place_of(const Variable& parameter, const KernelSpec& kernel) {
+  bool is_argument = false;
+  for_each_word(kernel.function, [&](auto word) { is_argument |= word == parameter.name; });
+  if (parameter.define != Define::when_mentioned || kernel.convention != Convention::warptune ||
+      is_argument || !kernel.sources->declares(parameter.name, kernel.compiler.has_value()))
+    return std::nullopt;
+  const std::vector<NameSite> sites =
+      kernel.sources->definitions_of(parameter.name, kernel.function);
+  if (sites.empty()) return std::nullopt;
+  return kernel.sources->location_in(sites[0].file, sites[0].begin);
+}
+
 }  // namespace
 
 std::vector<std::string> suspicions(const Space& space) {
@@ -191,6 +204,12 @@ std::vector<std::string> suspicions(const Space& space) {
         spec.where.describe(), spec.name));
   }
   for (const Variable& parameter : space.parameters) {
+    if (const auto constant = constant_in_place_of(parameter, space.kernels[0])) {
+      found.push_back(fmt::format(
+          "{}: the source sets '{}' itself, so the parameter does not reach it. Give that "
+          "'define: replace' to tune this value, or 'define: never'",
+          constant->describe(), parameter.name));
+    }
     if (parameter.define == Define::always || mentions[parameter.name] > 1 ||
         shapes_block(space, parameter) ||
         space.kernels[0].sources->contains_word_or_flag(parameter.name))

@@ -36,6 +36,13 @@ void catch_interrupts() {
   }
 }
 
+void release_interrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, SIG_DFL) == SIG_IGN) static_cast<void>(std::signal(number, SIG_IGN));
+  }
+  throw_if_interrupted();
+}
+
 int interrupt_signal() {
   return received_signal;
 }

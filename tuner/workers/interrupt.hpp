@@ -14,6 +14,9 @@ class Interrupted : public std::runtime_error {
 /// Another one, two seconds or more later, ends the program at once.
 void catch_interrupts();
 
+/// From here on those signals end the program again. Throws Interrupted if one came before.
+void release_interrupts();
+
 /// The signal that came, or 0.
 int interrupt_signal();
 

@@ -77,8 +77,8 @@ void RemoteBench::start_reference(const Settings& config, const std::string& sup
 }
 
 void RemoteBench::start_measure(const Settings& config, const std::vector<std::string>& binaries,
-                                std::optional<double> best_ms) {
-  Json job{{"binaries", binaries}};
+                                std::optional<double> best_ms, const fs::path& outputs_folder) {
+  Json job{{"binaries", binaries}, {"outputs_folder", outputs_folder.string()}};
   if (best_ms) job["best_ms"] = *best_ms;
   start(config, job);
 }

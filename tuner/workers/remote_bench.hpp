@@ -26,7 +26,7 @@ class RemoteBench {
   void start_reference(const Settings& config, const std::string& support_kernel,
                        const std::vector<std::string>& binaries);
   void start_measure(const Settings& config, const std::vector<std::string>& binaries,
-                     std::optional<double> best_ms);
+                     std::optional<double> best_ms, const fs::path& outputs_folder = {});
   void start_retime(const Settings& config,
                     const std::function<std::vector<std::string>()>& binaries, double typical_ms);
 

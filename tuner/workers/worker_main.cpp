@@ -47,7 +47,8 @@ void serve_measurements(Channel& channel, const Json& opening) {
     } else {
       std::optional<double> best_ms;
       if (job.contains("best_ms")) best_ms = job.at("best_ms").get<double>();
-      result = bench->measure(config, binaries, best_ms);
+      result =
+          bench->measure(config, binaries, best_ms, job.at("outputs_folder").get<std::string>());
     }
     channel.send({{"result", result}, {"spoiled", bench->spoiled()}});
   }
