@@ -163,7 +163,7 @@ TEST_F(Batches, OneThatRunsOutOfMemoryIsHalved) {
 TEST_F(Batches, ACandidateThatNeverCompilesCostsOnlyItselfAndLeavesNoFiles) {
   project.write("k.cu", "__global__ void k(float* out) { out[threadIdx.x] = A; }");
   write_space("A: [1, 777, 3]");
-  project.write("space.yaml", read_file(project.space()) + "limits: {compile_seconds: 5}\n");
+  project.write("space.yaml", read_file(project.space()) + "limits: {compile_seconds: 8}\n");
   wrap_nvcc("case \"$*\" in *' -ptx '*) grep -rqs 'define A 777' \"$TMPDIR\" && sleep 100;; esac");
   create_folders(project.path("temporary"));
   project.environment.push_back("TMPDIR=" + project.path("temporary").string());

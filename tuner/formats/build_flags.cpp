@@ -8,6 +8,7 @@
 #include "core/cuda/target.hpp"
 #include "core/device/compile_options.hpp"
 #include "core/program/translate.hpp"
+#include "core/space/occupancy.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
 
@@ -29,7 +30,12 @@ std::string spell_axes(const Dim3& axes) {
 std::string describe_launch(const KernelSpec& kernel, const Bindings& bindings) {
   const LaunchShape shape = evaluate_launch(kernel.launch, bindings);
   std::string text = "block " + spell_axes(shape.block);
-  if (!kernel.launch.grid.empty()) text += ", grid " + spell_axes(shape.grid);
+  std::vector<std::string> formulas;
+  for (const Expression& axis : kernel.launch.grid) formulas.push_back(axis.text());
+  if (!formulas.empty()) {
+    text += ", grid " + (can_evaluate(kernel.launch.grid, bindings) ? spell_axes(shape.grid)
+                                                                    : join(formulas, " by "));
+  }
   if (volume(shape.cluster) > 1) text += ", cluster " + spell_axes(shape.cluster);
   if (shape.shared_bytes > 0)
     text += fmt::format(", {} bytes of shared memory", shape.shared_bytes);

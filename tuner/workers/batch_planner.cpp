@@ -14,8 +14,13 @@ std::string BatchPlanner::family_of(const CompileRequest& request, const std::st
   return family.finish();
 }
 
-void BatchPlanner::note_single(const std::string& family, Control compiled) {
-  if (!family.empty()) families_.try_emplace(family, Family{std::move(compiled)});
+void BatchPlanner::note_single(const std::string& family, Control compiled, double share_of_limit) {
+  if (family.empty()) return;
+  // In a larger batch the headers' share of the time is small, and the first result comes late.
+  constexpr double largest = 32;
+  // Where the file's own code takes the time, a batch takes as long as its members would singly.
+  const auto most = static_cast<std::size_t>(std::clamp(0.5 / share_of_limit, 1.0, largest));
+  families_.try_emplace(family, Family{std::move(compiled), most});
 }
 
 void BatchPlanner::note_batch(const std::string& family, std::size_t size, BatchOutcome outcome) {

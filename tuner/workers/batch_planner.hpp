@@ -20,7 +20,8 @@ class BatchPlanner {
     CompileRequest request;
     std::string digest;
   };
-  void note_single(const std::string& family, Control compiled);
+  /// `share_of_limit` is the time that it took, over the limit on one call.
+  void note_single(const std::string& family, Control compiled, double share_of_limit);
   void note_batch(const std::string& family, std::size_t size, BatchOutcome outcome);
 
   /// `unfinished` counts the family's requests that wait or are being compiled. They are spread
@@ -34,8 +35,7 @@ class BatchPlanner {
  private:
   struct Family {
     Control control;
-    /// Beyond this the headers' share of the time is small, and the first result comes late.
-    std::size_t most_requests = 32;
+    std::size_t most_requests;
   };
   std::map<std::string, Family> families_;
 };

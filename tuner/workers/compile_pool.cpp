@@ -221,7 +221,9 @@ void CompilePool::note_reply(Slot& slot, const Json& reply) {
     if (task.config) costs_.note(*task.config, milliseconds);
   }
   store_.put(task.digest, reply.at("binary").get_ref<const std::string&>());
-  if (slot.size == 1) batches_.note_single(task.family, {task.request, task.digest});
+  if (slot.size == 1)
+    batches_.note_single(task.family, {task.request, task.digest},
+                         milliseconds / 1e3 / limit_seconds_);
   finish(slot, index, {Status::ok, {}, milliseconds, true});
 }
 

@@ -53,7 +53,9 @@ std::size_t end_of_statement(std::string_view text, std::size_t begin) {
 
 PtxModule::PtxModule(std::string_view text) {
   for (std::size_t at = 0; (at = text.find_first_not_of(" \t\n", at)) != npos;) {
-    const std::size_t end = end_of_statement(text, at);
+    std::size_t end = end_of_statement(text, at);
+    // A .pragma, with its semicolon, may stand between a function's head and its body.
+    if (trim(text.substr(end)).starts_with('{')) end = end_of_statement(text, end);
     if (text[at] != '/') add(text.substr(at, end - at));
     at = end;
   }
@@ -67,7 +69,7 @@ void PtxModule::add(std::string_view text) {
   statement.takes_up_addresses = has(".const ") || has(".shared ");
   statement.is_global_variable = has(".global ");
   if (statement.is_kernel || statement.takes_up_addresses || statement.is_global_variable ||
-      has(".func")) {
+      has(".func") || has(".alias")) {
     // A function's result stands before its name.
     for_each_name(head, [&](std::string_view name) {
       if (statement.name.empty() && !name.starts_with("func_retval")) statement.name = name;
