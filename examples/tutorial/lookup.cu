@@ -1,9 +1,17 @@
-// The other ending of docs/tutorial.md: nvcc compiles the kernel, and warptune gives the values.
+// The last part of docs/tutorial.md: the program holds every instance, and warptune picks one.
 
 #include <warptune/lookup.hpp>
 
 #include "signal.hpp"
-#include "smooth.cu"
+
+template <int per_thread>
+__global__ void smooth(float* out, const float* in, int n) {
+  int i = blockIdx.x * blockDim.x * per_thread + threadIdx.x;
+#pragma unroll
+  for (int k = 0; k < per_thread; ++k, i += blockDim.x) {
+    if (i < n) out[i] = 0.25f * (in[max(i - 1, 0)] + in[min(i + 1, n - 1)]) + 0.5f * in[i];
+  }
+}
 
 int main() {
   const int n = 1 << 24;
