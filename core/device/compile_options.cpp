@@ -13,6 +13,12 @@ bool is_macro_with_value(std::string_view word) {
          contains(word.substr(word.starts_with("-D") ? 0 : word.find('=') + 1), "=");
 }
 
+// A minus sign in a macro's value is none.
+bool starts_option(std::string_view text) {
+  return text.size() > 1 && text[0] == '-' &&
+         (text[1] == '-' || (is_word_character(text[1]) && !is_digit(text[1])));
+}
+
 void split_item(std::string_view item, std::vector<std::string>& words) {
   std::string word;
   char quote = 0;
@@ -21,7 +27,7 @@ void split_item(std::string_view item, std::vector<std::string>& words) {
     if (quote != 0 ? c == quote : (c == '"' || c == '\'') && !is_macro_with_value(word)) {
       quote = quote != 0 ? '\0' : c;
     } else if (quote != 0 || !is_space(c) ||
-               (is_macro_with_value(word) && !trim(item.substr(i)).starts_with('-'))) {
+               (is_macro_with_value(word) && !starts_option(trim(item.substr(i))))) {
       word += c;
     } else if (!word.empty()) {
       words.push_back(std::exchange(word, {}));

@@ -14,6 +14,7 @@ TEST(OptionWords, AnItemMayHoldSeveralAsABuildFileHasThem) {
   EXPECT_THAT(
       option_words({" -O3  -Xcompiler '-fPIC -Wall' -DT=unsigned int -DN=\"a\"", "-G"}),
       ElementsAre("-O3", "-Xcompiler", "-fPIC -Wall", "-DT=unsigned int", "-DN=\"a\"", "-G"));
+  EXPECT_THAT(option_words({"-DX=a - b -1 -O3"}), ElementsAre("-DX=a - b -1", "-O3"));
   std::vector<std::string> words = option_words({"-Ia -I b -I=c -Xcompiler -Id -O3"});
   EXPECT_THAT(take_option(words, {"-I"}), ElementsAre("a", "b", "c"));
   EXPECT_THAT(words, ElementsAre("-Xcompiler", "-Id", "-O3"));
