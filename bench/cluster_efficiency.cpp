@@ -10,11 +10,11 @@
 #include <deque>
 #include <numeric>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/support/hash.hpp"
 #include "tuner/cluster/rank_crew.hpp"
 #include "tuner/cluster/shared_evaluator.hpp"
-#include "tuner/formats/result_file.hpp"
+#include "tuner/results/result_file.hpp"
 #include "tuner/search/search.hpp"
 
 namespace warptune {

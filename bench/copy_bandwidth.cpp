@@ -5,11 +5,11 @@
 
 #include <array>
 
+#include "core/backends/discovery.hpp"
 #include "core/device/context.hpp"
-#include "core/device/discovery.hpp"
 #include "kernels/stream_copy/reference.hpp"
 #include "launcher/kernel_loader.hpp"
-#include "tuner/measure/statistics.hpp"
+#include "tuner/base/statistics.hpp"
 
 using namespace warptune;
 

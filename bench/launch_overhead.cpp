@@ -14,8 +14,8 @@
 #include <map>
 #include <random>
 
+#include "core/backends/discovery.hpp"
 #include "core/cuda/driver.hpp"
-#include "core/device/discovery.hpp"
 #include "core/support/clock.hpp"
 #include "core/support/hash.hpp"
 #include "core/support/text.hpp"

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <ctime>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "tuner/search/domain.hpp"
 #include "tuner/search/strategy.hpp"
 

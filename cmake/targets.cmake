@@ -21,6 +21,13 @@ function(warptune_configure target)
   endif()
 endfunction()
 
+# The .cpp files in this folder and below it, except those whose paths match `excluded`.
+function(warptune_sources variable excluded)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(FILTER sources EXCLUDE REGEX "${excluded}")
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
 # Compiles each folder of the target as one unit, which spares parsing the same headers over and
 # over. So a name in an anonymous namespace must be unique within its folder.
 function(warptune_unite target)

@@ -2,28 +2,8 @@ set(public_headers
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>)
 
-add_library(warptune_launcher STATIC
-  arguments.cpp
-  c_api.cpp
-  c_values.cpp
-  capture.cpp
-  catalog.cpp
-  choice.cpp
-  constants.cpp
-  device.cpp
-  driver.cpp
-  embedded.cpp
-  kernel.cpp
-  kernel_loader.cpp
-  kernel_state.cpp
-  log.cpp
-  lookup.cpp
-  plan.cpp
-  problem.cpp
-  problem_log.cpp
-  stream.cpp
-  tensor_maps.cpp
-  variable_copies.cpp)
+warptune_sources(sources "^embed_main")
+add_library(warptune_launcher STATIC ${sources})
 add_library(warptune::launcher ALIAS warptune_launcher)
 warptune_configure(warptune_launcher)
 target_include_directories(warptune_launcher PUBLIC ${public_headers})

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "core/space/scalar_type.hpp"
+#include "core/device/scalar_type.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::c_api {

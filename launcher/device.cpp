@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/backends/discovery.hpp"
 #include "core/cuda/cuda_backend.hpp"
-#include "core/device/discovery.hpp"
 #include "core/opencl/opencl_backend.hpp"
 #include "launcher/access.hpp"
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "core/backends/compilers.hpp"
 #include "core/device/compiler.hpp"
 #include "core/device/context.hpp"
 #include "launcher/catalog.hpp"

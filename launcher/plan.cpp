@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/support/text.hpp"
 #include "launcher/embedded.hpp"
 #include "launcher/kernel_loader.hpp"

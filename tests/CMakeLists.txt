@@ -95,6 +95,8 @@ foreach(topic header kernel_tuner pages)
     SKIP_REGULAR_EXPRESSION "^skipped: ;= [0-9]+ skipped")
 endforeach()
 
+add_test(NAME Includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/includes_test.sh ${PROJECT_SOURCE_DIR})
+
 function(warptune_discover filter)
   gtest_discover_tests(warptune-tests TEST_FILTER ${filter} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 600 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache ${ARGN})

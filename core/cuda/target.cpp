@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/device/compile_options.hpp"
-#include "core/space/sources.hpp"
+#include "core/source/sources.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {

@@ -2,8 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/cuda/nvcc/nvcc_compiler.hpp"
-#include "core/cuda/target.hpp"
 #include "core/support/hash.hpp"
 
 namespace warptune {
@@ -16,16 +14,6 @@ std::string CompileRequest::digest() const {
   for (const std::string& option : options) digester.add(option);
   if (compiler == CudaCompiler::nvcc) digester.add("by nvcc");
   return digester.finish();
-}
-
-Compiler& Compilers::get(CudaCompiler which) {
-  std::unique_ptr<Compiler>& compiler = which == CudaCompiler::nvcc ? nvcc_ : usual_;
-  if (compiler) return *compiler;
-  compiler = which == CudaCompiler::nvcc ? cuda::make_nvcc_compiler(device_)
-                                         : make_compiler(device_, host_);
-  if (host_ == CompilerHost::worker) compiler->warm_up();
-  if (device_.backend == Backend::cuda) compiler = cuda::with_target(std::move(compiler), device_);
-  return *compiler;
 }
 
 void to_json(Json& json, const CompileRequest& request) {

@@ -210,6 +210,4 @@ class DeviceContext {
                                                     MemoryHandle memory) const;
 };
 
-std::shared_ptr<DeviceContext> open_device(const DeviceInfo& device);
-
 }  // namespace warptune

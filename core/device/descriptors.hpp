@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "core/space/scalar_type.hpp"
+#include "core/device/scalar_type.hpp"
 
 namespace warptune {
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/backends/compilers.hpp"
 #include "core/program/translate.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/text.hpp"

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "core/device/descriptors.hpp"
+#include "core/device/scalar_type.hpp"
 #include "core/expression/expression.hpp"
-#include "core/space/scalar_type.hpp"
 
 namespace warptune {
 

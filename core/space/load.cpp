@@ -6,12 +6,12 @@
 #include "core/space/instance.hpp"
 #include "core/space/occupancy.hpp"
 #include "core/space/reading.hpp"
+#include "core/space/t1/t1.hpp"
 #include "core/space/yaml_parser.hpp"
 #include "core/space/yaml_text.hpp"
 #include "core/space/yaml_writer.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
-#include "core/t1/t1.hpp"
 
 namespace warptune {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "core/device/device_info.hpp"
 #include "core/expression/expression.hpp"
+#include "core/source/sources.hpp"
 #include "core/space/argument_spec.hpp"
-#include "core/space/sources.hpp"
 
 namespace warptune {
 

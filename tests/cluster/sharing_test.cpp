@@ -7,9 +7,9 @@
 
 #include "core/support/hash.hpp"
 #include "tests/support/project.hpp"
-#include "tuner/cluster/device_watch.hpp"
 #include "tuner/cluster/local_crew.hpp"
 #include "tuner/cluster/shared_evaluator.hpp"
+#include "tuner/workers/device_watch.hpp"
 
 namespace warptune::test {
 namespace {

@@ -69,6 +69,7 @@ __constant__ float table[TILE];
 #include "once.h"
 #if TILE > 8
 #include <cuda_fp16.h>
+#include "core/backends/compilers.hpp"
 #define ROUND(x) __half2float(__float2half(x))
 #else
 #define ROUND(x) (x)

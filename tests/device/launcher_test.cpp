@@ -2,6 +2,7 @@
 #include <warptune/launcher.hpp>
 
 #include "cache/layout.hpp"
+#include "core/backends/compilers.hpp"
 #include "core/device/binary.hpp"
 #include "core/program/translate.hpp"
 #include "tests/support/device_test.hpp"

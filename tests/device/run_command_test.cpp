@@ -1,8 +1,9 @@
 // `warptune run`.
 
+#include "core/backends/compilers.hpp"
 #include "core/program/translate.hpp"
 #include "tests/support/device_test.hpp"
-#include "tuner/formats/array_file.hpp"
+#include "tuner/measure/array_file.hpp"
 
 namespace warptune::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "core/space/scalar_type.hpp"
+#include "core/device/scalar_type.hpp"
 #include "tests/support/device_test.hpp"
 
 namespace warptune::test {

@@ -1,8 +1,8 @@
 // What `tune` takes from the cache and from files to guide its search.
 
 #include "tests/support/device_test.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/result_file.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/result_file.hpp"
 
 namespace warptune::test {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "core/support/text.hpp"
 #include "tests/faults/stored_runs.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/result_file.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/result_file.hpp"
 
 namespace warptune::test {
 namespace {

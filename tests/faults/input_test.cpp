@@ -9,8 +9,8 @@
 #include "core/space/enumerate.hpp"
 #include "core/support/text.hpp"
 #include "tests/faults/stored_runs.hpp"
-#include "tuner/formats/gzip.hpp"
-#include "tuner/formats/result_file.hpp"
+#include "tuner/results/gzip.hpp"
+#include "tuner/results/result_file.hpp"
 
 namespace warptune::test {
 namespace {

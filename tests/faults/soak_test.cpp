@@ -21,7 +21,7 @@
 
 #include "core/support/hash.hpp"
 #include "tests/faults/stored_runs.hpp"
-#include "tuner/run/publish.hpp"
+#include "tuner/results/publish.hpp"
 
 namespace warptune::test {
 namespace {

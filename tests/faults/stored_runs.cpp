@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "core/support/hash.hpp"
-#include "tuner/run/publish.hpp"
-#include "tuner/upkeep/stand_in.hpp"
+#include "tuner/results/publish.hpp"
+#include "tuner/results/synthesised_journals.hpp"
 
 namespace warptune::test {
 

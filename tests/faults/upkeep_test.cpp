@@ -5,8 +5,8 @@
 
 #include "cache/standings.hpp"
 #include "tests/faults/stored_runs.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/result_file.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/result_file.hpp"
 
 namespace warptune::test {
 namespace {

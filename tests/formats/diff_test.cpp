@@ -2,7 +2,7 @@
 
 #include "tests/support/device_test.hpp"
 #include "tests/support/recorded.hpp"
-#include "tuner/formats/result_file.hpp"
+#include "tuner/results/result_file.hpp"
 
 namespace warptune::test {
 namespace {

@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/recorded.hpp"
-#include "tuner/formats/gzip.hpp"
-#include "tuner/formats/kernel_tuner.hpp"
-#include "tuner/formats/result_file.hpp"
-#include "tuner/formats/t4.hpp"
-#include "tuner/formats/wisdom.hpp"
+#include "tuner/results/gzip.hpp"
+#include "tuner/results/kernel_tuner.hpp"
+#include "tuner/results/result_file.hpp"
+#include "tuner/results/t4.hpp"
+#include "tuner/results/wisdom.hpp"
 
 namespace warptune::test {
 namespace {

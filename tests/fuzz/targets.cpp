@@ -5,16 +5,16 @@
 #include <stdexcept>
 
 #include "cache/entry.hpp"
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/program/translate.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/hash.hpp"
-#include "tuner/formats/array_file.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/kernel_tuner.hpp"
-#include "tuner/formats/result_file.hpp"
-#include "tuner/formats/t4.hpp"
-#include "tuner/formats/wisdom.hpp"
+#include "tuner/measure/array_file.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/kernel_tuner.hpp"
+#include "tuner/results/result_file.hpp"
+#include "tuner/results/t4.hpp"
+#include "tuner/results/wisdom.hpp"
 
 namespace warptune::fuzz {
 namespace {

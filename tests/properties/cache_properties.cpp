@@ -3,14 +3,14 @@
 #include "core/support/text.hpp"
 #include "tests/faults/stored_runs.hpp"
 #include "tests/properties/property.hpp"
-#include "tuner/formats/array_file.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/gzip.hpp"
-#include "tuner/formats/kernel_tuner.hpp"
-#include "tuner/formats/result_file.hpp"
-#include "tuner/formats/t4.hpp"
-#include "tuner/formats/wisdom.hpp"
-#include "tuner/upkeep/merge.hpp"
+#include "tuner/measure/array_file.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/gzip.hpp"
+#include "tuner/results/kernel_tuner.hpp"
+#include "tuner/results/result_file.hpp"
+#include "tuner/results/t4.hpp"
+#include "tuner/results/wisdom.hpp"
+#include "tuner/tools/upkeep/merge.hpp"
 
 namespace warptune::test {
 namespace {

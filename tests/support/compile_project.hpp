@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 
+#include "core/backends/compilers.hpp"
 #include "core/cuda/nvcc/nvcc_program.hpp"
 #include "tests/support/project.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::test {

@@ -2,6 +2,7 @@
 
 #include <warptune/error.hpp>
 
+#include "core/backends/compilers.hpp"
 #include "core/cuda/toolkit.hpp"
 #include "core/program/translate.hpp"
 #include "tests/support/scale_space.hpp"

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <warptune/error.hpp>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/support/hash.hpp"
 
 namespace warptune::test {

@@ -7,9 +7,9 @@
 #include "core/space/argument_values.hpp"
 #include "core/space/enumerate.hpp"
 #include "tests/support/scale_space.hpp"
-#include "tuner/formats/array_file.hpp"
+#include "tuner/measure/array_file.hpp"
 #include "tuner/measure/preflight.hpp"
-#include "tuner/sharing/same_work.hpp"
+#include "tuner/workers/sharing/same_work.hpp"
 
 namespace warptune::test {
 namespace {

@@ -3,8 +3,8 @@
 #include "cache/select.hpp"
 #include "cache/standings.hpp"
 #include "tests/support/scale_space.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/kernel_tuner.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/kernel_tuner.hpp"
 
 namespace warptune::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/space/scalar_type.hpp"
+#include "core/device/scalar_type.hpp"
 #include "core/space/settings.hpp"
 #include "tests/support/project.hpp"
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "core/backends/compilers.hpp"
 #include "core/cuda/cuda_backend.hpp"
 #include "core/cuda/driver_version.hpp"
 #include "core/cuda/toolkit.hpp"

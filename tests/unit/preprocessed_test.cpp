@@ -1,4 +1,4 @@
-#include "tuner/sharing/preprocessed.hpp"
+#include "tuner/workers/sharing/preprocessed.hpp"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,8 @@
 #include "core/program/translate.hpp"
 #include "core/support/text.hpp"
 #include "tests/support/project.hpp"
-#include "tuner/sharing/condition.hpp"
 #include "tuner/workers/compile_costs.hpp"
+#include "tuner/workers/sharing/condition.hpp"
 
 namespace warptune::test {
 namespace {

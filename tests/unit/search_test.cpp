@@ -7,7 +7,7 @@
 #include <set>
 
 #include "tests/support/scale_space.hpp"
-#include "tuner/measure/statistics.hpp"
+#include "tuner/base/statistics.hpp"
 #include "tuner/search/finals.hpp"
 
 namespace warptune::test {

@@ -7,7 +7,7 @@
 #include "core/space/enumerate.hpp"
 #include "core/support/hash.hpp"
 #include "tests/support/scale_space.hpp"
-#include "tuner/formats/array_file.hpp"
+#include "tuner/measure/array_file.hpp"
 #include "tuner/measure/preflight.hpp"
 
 namespace warptune::test {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "tuner/cli/common.hpp"
-#include "tuner/report/table.hpp"
-#include "tuner/run/audit.hpp"
+#include "tuner/tools/report/table.hpp"
+#include "tuner/tools/upkeep/audit.hpp"
 
 namespace warptune::cli {
 namespace {

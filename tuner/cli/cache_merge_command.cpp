@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/cli/common.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/upkeep/merge.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/tools/upkeep/merge.hpp"
 
 namespace warptune::cli {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
-#include "tuner/report/table.hpp"
-#include "tuner/upkeep/prune.hpp"
+#include "tuner/tools/report/table.hpp"
+#include "tuner/tools/upkeep/prune.hpp"
 
 namespace warptune::cli {
 namespace {

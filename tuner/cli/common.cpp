@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "cache/entry.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/cuda/cuda_backend.hpp"
-#include "core/device/discovery.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cli {

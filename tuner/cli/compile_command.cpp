@@ -4,15 +4,16 @@
 #include <set>
 
 #include "cache/select.hpp"
+#include "core/backends/compilers.hpp"
 #include "core/program/compiler_identity.hpp"
 #include "core/program/translate.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/text.hpp"
+#include "tuner/base/buffer_plan.hpp"
+#include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/compile_target.hpp"
-#include "tuner/measure/buffer_plan.hpp"
-#include "tuner/report/compile_report.hpp"
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/tools/report/compile_report.hpp"
 
 namespace warptune::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
 

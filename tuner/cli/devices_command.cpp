@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
-#include "tuner/report/table.hpp"
+#include "tuner/tools/report/table.hpp"
 
 namespace warptune::cli {
 namespace {

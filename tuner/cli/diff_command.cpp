@@ -2,13 +2,13 @@
 #include <nlohmann/json.hpp>
 
 #include "core/support/text.hpp"
+#include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/result_options.hpp"
-#include "tuner/compare/visits.hpp"
-#include "tuner/report/diff.hpp"
-#include "tuner/report/progress.hpp"
-#include "tuner/report/summary.hpp"
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/tools/compare/visits.hpp"
+#include "tuner/tools/report/diff.hpp"
+#include "tuner/tools/report/progress.hpp"
+#include "tuner/tools/report/summary.hpp"
 
 namespace warptune::cli {
 namespace {

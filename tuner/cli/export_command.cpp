@@ -4,12 +4,12 @@
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/result_options.hpp"
-#include "tuner/formats/build_flags.hpp"
-#include "tuner/formats/gzip.hpp"
-#include "tuner/formats/kernel_tuner.hpp"
-#include "tuner/formats/t4.hpp"
-#include "tuner/formats/winners_header.hpp"
-#include "tuner/formats/wisdom.hpp"
+#include "tuner/results/build_flags.hpp"
+#include "tuner/results/gzip.hpp"
+#include "tuner/results/kernel_tuner.hpp"
+#include "tuner/results/t4.hpp"
+#include "tuner/results/winners_header.hpp"
+#include "tuner/results/wisdom.hpp"
 
 namespace warptune::cli {
 namespace {

@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/cli/common.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/result_file.hpp"
-#include "tuner/report/sheet.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/result_file.hpp"
+#include "tuner/tools/report/sheet.hpp"
 
 namespace warptune::cli {
 namespace {

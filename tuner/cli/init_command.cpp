@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/cli/common.hpp"
-#include "tuner/init/starting_space.hpp"
+#include "tuner/tools/init/starting_space.hpp"
 
 namespace warptune::cli {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/search_options.hpp"
-#include "tuner/formats/result_file.hpp"
-#include "tuner/report/replay_report.hpp"
+#include "tuner/results/result_file.hpp"
 #include "tuner/search/warm_start.hpp"
+#include "tuner/tools/report/replay_report.hpp"
 
 namespace warptune::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/result_options.hpp"
-#include "tuner/report/diff.hpp"
+#include "tuner/tools/report/diff.hpp"
 
 namespace warptune::cli {
 namespace {

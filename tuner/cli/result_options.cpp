@@ -6,7 +6,7 @@
 
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
-#include "tuner/formats/cached_sets.hpp"
+#include "tuner/results/cached_sets.hpp"
 
 namespace warptune::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/cli/command.hpp"
-#include "tuner/compare/sources.hpp"
+#include "tuner/tools/compare/sources.hpp"
 
 namespace warptune::cli {
 

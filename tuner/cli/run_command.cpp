@@ -2,12 +2,12 @@
 #include <nlohmann/json.hpp>
 
 #include "core/support/text.hpp"
+#include "tuner/base/buffer_plan.hpp"
+#include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
-#include "tuner/measure/buffer_plan.hpp"
 #include "tuner/measure/preflight.hpp"
-#include "tuner/report/summary.hpp"
 #include "tuner/run/single_run.hpp"
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/tools/report/summary.hpp"
 
 namespace warptune::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <warptune/error.hpp>
 
 #include "tuner/cli/common.hpp"
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/result_file.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/result_file.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace warptune::cli {

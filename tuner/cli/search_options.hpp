@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/cli/command.hpp"
-#include "tuner/formats/result_set.hpp"
+#include "tuner/results/result_set.hpp"
 #include "tuner/search/budget.hpp"
 
 namespace warptune::cli {

@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/measure/preflight.hpp"
-#include "tuner/report/table.hpp"
 #include "tuner/run/tuning_options.hpp"
+#include "tuner/tools/report/table.hpp"
 
 namespace warptune::cli {
 namespace {

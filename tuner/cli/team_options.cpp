@@ -4,6 +4,7 @@
 #include <warptune/error.hpp>
 
 #include "core/support/text.hpp"
+#include "tuner/cluster/groups.hpp"
 
 namespace warptune::cli {
 

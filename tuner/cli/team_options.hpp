@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/cli/command.hpp"
-#include "tuner/cluster/team.hpp"
+#include "tuner/run/team.hpp"
 
 namespace warptune::cli {
 

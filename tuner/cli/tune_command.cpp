@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/search_options.hpp"
 #include "tuner/cli/team_options.hpp"
-#include "tuner/report/progress.hpp"
-#include "tuner/report/summary.hpp"
 #include "tuner/run/logged_jobs.hpp"
 #include "tuner/search/strategy.hpp"
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/tools/report/progress.hpp"
+#include "tuner/tools/report/summary.hpp"
 
 namespace warptune::cli {
 namespace {

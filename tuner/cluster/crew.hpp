@@ -1,15 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "cache/result.hpp"
+#include "tuner/base/evaluator.hpp"
 
 namespace warptune {
-
-using Warn = std::function<void(const std::string&)>;
 
 /// The other devices that work on one search. No call waits.
 class Crew {

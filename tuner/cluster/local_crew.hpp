@@ -3,8 +3,8 @@
 #include <deque>
 #include <memory>
 
+#include "tuner/base/evaluator.hpp"
 #include "tuner/cluster/crew.hpp"
-#include "tuner/measure/evaluator.hpp"
 
 namespace warptune {
 

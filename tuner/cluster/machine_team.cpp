@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "core/device/discovery.hpp"
-#include "tuner/cluster/station.hpp"
-#include "tuner/cluster/team.hpp"
+#include "core/backends/discovery.hpp"
+#include "tuner/cluster/groups.hpp"
+#include "tuner/cluster/shared_search.hpp"
 
 namespace warptune {
 namespace {
@@ -34,21 +34,22 @@ class MachineTeam final : public Team {
     return leaders;
   }
 
- private:
-  std::unique_ptr<Crew> crew_for(const TuningJob& job, const CacheLayout& cache,
-                                 WorkerOptions& workers) override {
+  TuningOutcome tune(const TuningJob& job, const CacheLayout& cache, const TuningOptions& given,
+                     TuningObserver& observer) override {
     const DeviceInfo& leader = job.instance.device();
     std::vector<DeviceInfo> others = list_devices(leader.backend).devices;
     std::erase_if(others, [&](const DeviceInfo& device) {
       return device.index == leader.index || device.identity() != leader.identity() ||
              device.driver_version != leader.driver_version;
     });
-    if (others.empty() || spreads_over_devices(job.instance.space())) return nullptr;
-    workers.sharers = others.size() + 1;
-    auto crew = std::make_unique<LocalCrew>();
+    if (others.empty() || spreads_over_devices(job.instance.space()))
+      return Team::tune(job, cache, given, observer);
+    TuningOptions options = given;
+    options.workers.sharers = others.size() + 1;
+    LocalCrew crew;
     for (const DeviceInfo& device : others)
-      crew->add(device.selector(), station_for(job, device, cache, workers));
-    return crew;
+      crew.add(device.selector(), station_for(job, device, cache, options.workers));
+    return tune_with(&crew, job, cache, options, observer);
   }
 };
 

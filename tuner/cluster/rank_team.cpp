@@ -6,13 +6,13 @@
 #include <cstdio>
 #include <utility>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/hash.hpp"
+#include "tuner/base/interrupt.hpp"
+#include "tuner/cluster/groups.hpp"
 #include "tuner/cluster/rank_crew.hpp"
-#include "tuner/cluster/station.hpp"
-#include "tuner/cluster/team.hpp"
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/cluster/shared_search.hpp"
 
 namespace warptune {
 namespace {
@@ -137,10 +137,14 @@ class RankTeam final : public Team {
     return jobs;
   }
 
-  TuningOutcome tune(const TuningJob& job, const CacheLayout& cache, TuningOptions options,
+  TuningOutcome tune(const TuningJob& job, const CacheLayout& cache, const TuningOptions& given,
                      TuningObserver& observer) override {
+    TuningOptions options = given;
+    options.workers.sharers = sharers_;
     try {
-      return Team::tune(job, cache, std::move(options), observer);
+      const auto crew =
+          helpers_.empty() ? nullptr : std::make_unique<RankCrew>(*messenger_, helpers_);
+      return tune_with(crew.get(), job, cache, options, observer);
     } catch (const Error& error) {
       if (speaks()) throw;
       TuningOutcome outcome;
@@ -223,13 +227,6 @@ class RankTeam final : public Team {
     }
     Json dismissal;
     Mailbox(*messenger_, Messenger::Topic::search).wait(dismissal);
-  }
-
-  std::unique_ptr<Crew> crew_for(const TuningJob& /*job*/, const CacheLayout& /*cache*/,
-                                 WorkerOptions& workers) override {
-    workers.sharers = sharers_;
-    if (helpers_.empty()) return nullptr;
-    return std::make_unique<RankCrew>(*messenger_, helpers_);
   }
 
   std::unique_ptr<Messenger> messenger_;

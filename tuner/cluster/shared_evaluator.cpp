@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/base/interrupt.hpp"
 
 namespace warptune {
 namespace {

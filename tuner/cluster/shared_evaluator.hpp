@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "tuner/base/evaluator.hpp"
 #include "tuner/cluster/crew.hpp"
 #include "tuner/cluster/dozer.hpp"
-#include "tuner/measure/evaluator.hpp"
 
 namespace warptune {
 

@@ -5,8 +5,8 @@
 #include "core/space/metrics.hpp"
 #include "core/support/clock.hpp"
 #include "core/support/text.hpp"
-#include "tuner/formats/array_file.hpp"
-#include "tuner/measure/statistics.hpp"
+#include "tuner/base/statistics.hpp"
+#include "tuner/measure/array_file.hpp"
 
 namespace warptune {
 namespace {

@@ -68,14 +68,6 @@ struct DeviceChecks::Job {
   std::uint64_t is_complex = 0;
 };
 
-std::uint64_t Elements::position(std::uint64_t index) const {
-  std::uint64_t at = offset;
-  for (std::size_t axis = 3; axis-- > 0; index /= shape[axis]) {
-    at += index % shape[axis] * strides[axis];
-  }
-  return at;
-}
-
 CompileRequest support_kernel_request(Backend backend) {
   const SourceSet sources("support_kernels.h", std::string(embedded::support_kernels_h));
   CompileRequest request = assemble(sources, {}, backend);

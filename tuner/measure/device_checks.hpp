@@ -7,11 +7,9 @@
 #include "core/device/compiler.hpp"
 #include "core/device/context.hpp"
 #include "core/space/space.hpp"
+#include "tuner/base/buffer_plan.hpp"
 
 namespace warptune {
-
-/// The length of the zones before and after a buffer.
-constexpr std::size_t guard_bytes = std::size_t{64} << 10;
 
 /// What the zones of buffer `number` hold. It differs between buffers, or copying one zone over
 /// another would go unseen. As a float, a double or a half it is a moderate number, so that adding
@@ -25,16 +23,6 @@ constexpr std::uint32_t guard_word_for(std::size_t number) {
 constexpr std::uint8_t poison_byte(ScalarType type) {
   return is_floating(type) ? 0xFF : 0xA5;
 }
-
-/// Which elements of a buffer count, with the last axis fastest.
-struct Elements {
-  Dim3 shape{1, 1, 0};
-  Dim3 strides{0, 0, 1};
-  std::uint64_t offset = 0;
-
-  /// The position in the buffer of the element that counts as number `index`.
-  [[nodiscard]] std::uint64_t position(std::uint64_t index) const;
-};
 
 /// What the support kernel found in one check.
 struct Findings {

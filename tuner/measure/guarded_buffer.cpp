@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "core/space/argument_values.hpp"
-#include "tuner/formats/array_file.hpp"
-#include "tuner/measure/buffer_plan.hpp"
+#include "tuner/base/buffer_plan.hpp"
+#include "tuner/measure/array_file.hpp"
 
 namespace warptune {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/space/occupancy.hpp"
-#include "tuner/measure/statistics.hpp"
+#include "tuner/base/statistics.hpp"
 #include "tuner/measure/trial.hpp"
 
 namespace warptune {

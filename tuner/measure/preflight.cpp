@@ -8,8 +8,8 @@
 #include "core/space/occupancy.hpp"
 #include "core/support/files.hpp"
 #include "core/support/hash.hpp"
-#include "tuner/formats/array_file.hpp"
-#include "tuner/measure/buffer_plan.hpp"
+#include "tuner/base/buffer_plan.hpp"
+#include "tuner/measure/array_file.hpp"
 #include "tuner/measure/driver_library.hpp"
 
 namespace warptune {

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "tuner/measure/buffer_plan.hpp"
+#include "tuner/base/buffer_plan.hpp"
 
 namespace warptune {
 namespace {

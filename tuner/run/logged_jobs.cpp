@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "launcher/problem_log.hpp"
 #include "tuner/measure/captured_arguments.hpp"
 

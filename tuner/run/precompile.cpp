@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/program/compiler_identity.hpp"
+#include "tuner/base/interrupt.hpp"
 #include "tuner/measure/device_checks.hpp"
-#include "tuner/workers/interrupt.hpp"
 
 namespace warptune {
 

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "core/backends/discovery.hpp"
 #include "core/space/enumerate.hpp"
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/base/interrupt.hpp"
 
 namespace warptune {
 namespace {

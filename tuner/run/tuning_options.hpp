@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "tuner/cluster/shard.hpp"
-#include "tuner/formats/result_set.hpp"
+#include "tuner/results/result_set.hpp"
 #include "tuner/search/budget.hpp"
+#include "tuner/search/shard.hpp"
 #include "tuner/workers/live_evaluator.hpp"
 
 namespace warptune {

@@ -9,13 +9,13 @@
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/hash.hpp"
+#include "tuner/base/interrupt.hpp"
 #include "tuner/measure/power_meter.hpp"
 #include "tuner/measure/preflight.hpp"
-#include "tuner/run/publish.hpp"
+#include "tuner/results/publish.hpp"
+#include "tuner/results/synthesised_journals.hpp"
 #include "tuner/search/finals.hpp"
 #include "tuner/search/warm_start.hpp"
-#include "tuner/upkeep/stand_in.hpp"
-#include "tuner/workers/interrupt.hpp"
 
 namespace warptune {
 namespace {
@@ -35,7 +35,8 @@ class TuningRun {
         store_(cache, instance_.device(), job.conditions.at("compiler")),
         journal_(folder_, journal_header(instance_, job.conditions)),
         ledger_(instance_, standings_under(history_, job.conditions), &journal_),
-        live_(instance_, store_, options.workers) {}
+        live_(instance_, store_, options.workers,
+              [this](const std::string& message) { warn(message); }) {}
 
   TuningOutcome run(const std::function<std::unique_ptr<Evaluator>(Evaluator&)>& wrap) {
     const Stopwatch clock;
@@ -261,7 +262,13 @@ class TuningRun {
     live_.abandon();
     try {
       journal_.flush();
-      publish(folder_, store_, job_.conditions);
+      publish(folder_, [&](const Entry& entry, const std::string& digest) {
+        // The store holds the present compiler's binaries, which an older winner was not timed
+        // with.
+        auto packed =
+            entry.subject.conditions == job_.conditions ? store_.find(digest) : std::nullopt;
+        return packed ? packed : read_file_if_present(folder_.binary_file(digest));
+      });
     } catch (const Error& error) {
       if (outcome_.error.empty()) outcome_.error = error.what();
     }

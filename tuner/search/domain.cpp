@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "tuner/measure/buffer_plan.hpp"
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/base/buffer_plan.hpp"
+#include "tuner/base/interrupt.hpp"
 
 namespace warptune {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "core/support/clock.hpp"
-#include "tuner/measure/statistics.hpp"
+#include "tuner/base/statistics.hpp"
 
 namespace warptune {
 namespace {

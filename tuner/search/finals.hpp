@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "tuner/measure/evaluator.hpp"
+#include "tuner/base/evaluator.hpp"
 #include "tuner/search/ledger.hpp"
 
 namespace warptune {

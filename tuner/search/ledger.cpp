@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tuner/measure/statistics.hpp"
+#include "tuner/base/statistics.hpp"
 
 namespace warptune {
 

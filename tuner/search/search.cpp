@@ -4,9 +4,9 @@
 #include <unordered_set>
 
 #include "core/support/clock.hpp"
-#include "tuner/measure/buffer_plan.hpp"
+#include "tuner/base/buffer_plan.hpp"
+#include "tuner/base/interrupt.hpp"
 #include "tuner/search/pacing.hpp"
-#include "tuner/workers/interrupt.hpp"
 
 namespace warptune {
 namespace {

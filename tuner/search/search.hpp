@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "tuner/measure/evaluator.hpp"
+#include "tuner/base/evaluator.hpp"
 #include "tuner/search/budget.hpp"
 #include "tuner/search/ledger.hpp"
 #include "tuner/search/strategy.hpp"

@@ -1,6 +1,6 @@
 #include "tuner/search/untried.hpp"
 
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/base/interrupt.hpp"
 
 namespace warptune {
 

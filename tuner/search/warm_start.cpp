@@ -6,8 +6,8 @@
 #include <cmath>
 #include <set>
 
-#include "tuner/formats/cached_sets.hpp"
-#include "tuner/formats/result_file.hpp"
+#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/result_file.hpp"
 #include "tuner/search/model/donor.hpp"
 
 namespace warptune {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cache/layout.hpp"
-#include "tuner/formats/result_set.hpp"
+#include "tuner/results/result_set.hpp"
 #include "tuner/search/domain.hpp"
 
 namespace warptune {

@@ -9,11 +9,11 @@
 
 #include "cache/result.hpp"
 #include "core/support/subprocess.hpp"
-#include "tuner/sharing/preprocessed.hpp"
 #include "tuner/workers/batch_planner.hpp"
 #include "tuner/workers/binary_store.hpp"
 #include "tuner/workers/compile_costs.hpp"
 #include "tuner/workers/compile_job.hpp"
+#include "tuner/workers/sharing/preprocessed.hpp"
 #include "tuner/workers/worker_process.hpp"
 
 namespace warptune {

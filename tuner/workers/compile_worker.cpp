@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "core/backends/compilers.hpp"
 #include "core/device/compiler.hpp"
 #include "core/support/clock.hpp"
 

@@ -7,9 +7,9 @@
 #include "core/program/compiler_identity.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
-#include "tuner/measure/statistics.hpp"
-#include "tuner/sharing/same_work.hpp"
-#include "tuner/workers/interrupt.hpp"
+#include "tuner/base/interrupt.hpp"
+#include "tuner/base/statistics.hpp"
+#include "tuner/workers/sharing/same_work.hpp"
 
 namespace warptune {
 namespace {
@@ -23,7 +23,7 @@ std::size_t candidates_in_flight(const Space& space, std::size_t compilers) {
 }  // namespace
 
 LiveEvaluator::LiveEvaluator(const Instance& instance, const BinaryStore& store,
-                             const WorkerOptions& options)
+                             const WorkerOptions& options, Warn warn)
     : instance_(instance),
       compilers_(options.jobs > 0 ? options.jobs
                                   : usual_compile_workers(instance.device(), options.sharers)),
@@ -31,6 +31,7 @@ LiveEvaluator::LiveEvaluator(const Instance& instance, const BinaryStore& store,
       collect_waits_(options.collect_waits),
       pool_(instance, store, {options.program, compilers_, options.reuses_failures}),
       bench_(options.program, instance),
+      warn_(std::move(warn)),
       reference_{default_config(instance), {}, {}} {}
 
 std::size_t LiveEvaluator::compiled_at_once() const {
@@ -62,6 +63,11 @@ void LiveEvaluator::request_prerequisites() {
 }
 
 void LiveEvaluator::enqueue(const Settings& config, std::optional<double> typical_ms) {
+  if (watch_) {
+    watch_->look();
+  } else {
+    watch_.emplace(instance_.device(), monitor_of(instance_.device()), warn_);
+  }
   if (support_digest_.empty()) request_prerequisites();
   queue_.push_back({config, request_all(compile_jobs(instance_, config)), typical_ms});
 }
@@ -87,7 +93,9 @@ void LiveEvaluator::abandon() {
 }
 
 std::optional<Result> LiveEvaluator::collect(std::optional<double> best_cost) {
-  return advance(best_cost, collect_waits_);
+  auto result = advance(best_cost, collect_waits_);
+  if (result) watch_->look();
+  return result;
 }
 
 std::optional<Result> LiveEvaluator::advance(std::optional<double> best_cost, bool may_wait) {

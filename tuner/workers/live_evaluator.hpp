@@ -5,8 +5,9 @@
 #include <set>
 #include <string>
 
-#include "tuner/measure/evaluator.hpp"
+#include "tuner/base/evaluator.hpp"
 #include "tuner/workers/compile_pool.hpp"
+#include "tuner/workers/device_watch.hpp"
 #include "tuner/workers/remote_bench.hpp"
 
 namespace warptune {
@@ -35,9 +36,10 @@ struct WorkerOptions {
 /// Compiles on all cores ahead of the device, and times one candidate at a time. For a CPU device
 /// or a host loop the two take turns, since they would share the cores. Starts no process until it
 /// has work.
-class LiveEvaluator final : public Evaluator {
+class LiveEvaluator : public Evaluator {
  public:
-  LiveEvaluator(const Instance& instance, const BinaryStore& store, const WorkerOptions& options);
+  LiveEvaluator(const Instance& instance, const BinaryStore& store, const WorkerOptions& options,
+                Warn warn);
 
   [[nodiscard]] std::size_t capacity() const override { return capacity_; }
   void submit(const Settings& config) override;
@@ -88,6 +90,9 @@ class LiveEvaluator final : public Evaluator {
   bool collect_waits_;
   CompilePool pool_;
   RemoteBench bench_;
+  Warn warn_;
+  /// From the first candidate on.
+  std::optional<DeviceWatch> watch_;
 
   std::string support_digest_;
   /// Without digests where the reference does not run.

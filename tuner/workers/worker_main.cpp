@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "core/backends/discovery.hpp"
 #include "tuner/measure/bench.hpp"
 #include "tuner/measure/captured_arguments.hpp"
 #include "tuner/workers/compile_worker.hpp"

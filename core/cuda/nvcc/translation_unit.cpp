@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/space/sources.hpp"
+#include "core/source/sources.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {

@@ -2,7 +2,7 @@
 
 #include <warptune/warptune.h>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "core/support/shared_library.hpp"
 #include "core/support/text.hpp"
 #include "tests/launcher/simulated/driver.hpp"

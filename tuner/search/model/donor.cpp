@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/formats/result_set.hpp"
+#include "tuner/results/result_set.hpp"
 #include "tuner/search/model/merit.hpp"
 #include "tuner/search/model/observation.hpp"
 

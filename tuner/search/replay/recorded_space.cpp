@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/device/discovery.hpp"
+#include "core/backends/discovery.hpp"
 #include "tuner/search/model/observation.hpp"
 
 namespace warptune {

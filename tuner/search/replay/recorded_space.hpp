@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "tuner/formats/result_set.hpp"
+#include "tuner/results/result_set.hpp"
 #include "tuner/search/domain.hpp"
 #include "tuner/search/point_set.hpp"
 

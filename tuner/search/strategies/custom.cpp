@@ -4,9 +4,9 @@
 
 #include "core/support/files.hpp"
 #include "core/support/shared_library.hpp"
+#include "tuner/base/interrupt.hpp"
 #include "tuner/search/strategies/learner.hpp"
 #include "tuner/search/strategies/strategies.hpp"
-#include "tuner/workers/interrupt.hpp"
 
 namespace warptune {
 namespace {

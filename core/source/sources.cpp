@@ -1,0 +1,300 @@
+#include "core/source/sources.hpp"
+
+#include <fmt/core.h>
+#include <warptune/error.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "core/support/files.hpp"
+#include "core/support/text.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::size_t largest_source = std::size_t{16} << 20;
+
+std::size_t end_of_literal(std::string_view text, std::size_t quote) {
+  for (std::size_t i = quote + 1; i < text.size(); ++i) {
+    if (text[i] == text[quote]) return i + 1;
+    if (text[i] == '\n') return i;
+    if (text[i] == '\\') ++i;
+  }
+  return text.size();
+}
+
+/// Of R"tag(...)tag", or nothing where the quote opens no such literal.
+std::optional<std::size_t> end_of_raw_literal(std::string_view text, std::size_t quote) {
+  constexpr std::array<std::string_view, 5> prefixes{"R", "LR", "uR", "UR", "u8R"};
+  constexpr std::size_t longest_tag = 16;
+  std::size_t word = quote;
+  while (word > 0 && is_word_character(text[word - 1])) --word;
+  const std::size_t tag_length = text.substr(quote + 1, longest_tag + 1).find('(');
+  if (std::ranges::count(prefixes, text.substr(word, quote - word)) == 0 || tag_length == npos)
+    return std::nullopt;
+  const std::string closing = fmt::format("){}\"", text.substr(quote + 1, tag_length));
+  const std::size_t at = text.find(closing, quote + 1 + tag_length);
+  return at == npos ? text.size() : at + closing.size();
+}
+
+std::size_t skip_blanks(std::string_view code, std::size_t from) {
+  return std::min(code.find_first_not_of(" \t", from), code.size());
+}
+
+/// Follows a file's #if lines, to tell what is compiled under any macros.
+class Conditions {
+ public:
+  /// Takes each line that is not blank. Returns the macro that it defines unconditionally, if any.
+  std::optional<std::string> read(std::string_view line) {
+    std::vector<std::string_view> words;
+    if (line.starts_with('#')) for_each_word(line, [&](auto word) { words.push_back(word); });
+    words.resize(2);
+    if (words[0].starts_with("if")) ++depth_;
+    if (words[0] == "endif" && --depth_ == 0) guard_depth_ = 0;
+    // An include guard opens the file, and defines its macro without a value.
+    if (++lines_ == 1 && words[0] == "ifndef") guard_ = words[1];
+    if (words[0] != "define") return std::nullopt;
+    if (lines_ == 2 && words[1] == guard_ && trim(line).ends_with(guard_)) {
+      guard_depth_ = 1;
+      return std::nullopt;
+    }
+    return conditional() ? std::nullopt : std::optional<std::string>(words[1]);
+  }
+
+  [[nodiscard]] bool conditional() const { return depth_ > guard_depth_; }
+
+ private:
+  int lines_ = 0;
+  int depth_ = 0;
+  int guard_depth_ = 0;
+  std::string_view guard_;
+};
+
+}  // namespace
+
+std::string blank_out_prose(std::string text) {
+  for (std::size_t i = 0; i < text.size();) {
+    std::size_t begin = i;
+    std::size_t end = i + 1;
+    if (text.compare(i, 2, "//") == 0) {
+      end = std::min(text.find('\n', i), text.size());
+    } else if (text.compare(i, 2, "/*") == 0) {
+      end = std::min(text.find("*/", i + 2), text.size() - 2) + 2;
+    } else {
+      const bool digit_separator = i > 0 && is_word_character(text[i - 1]);
+      if (const auto raw_end = text[i] == '"' ? end_of_raw_literal(text, i) : std::nullopt) {
+        end = *raw_end;
+      } else if (text[i] == '"' || (text[i] == '\'' && !digit_separator)) {
+        end = end_of_literal(text, i);
+      }
+      ++begin;
+    }
+    for (; begin < end; ++begin) {
+      if (text[begin] != '\n') text[begin] = ' ';
+    }
+    i = end;
+  }
+  return text;
+}
+
+std::size_t end_of_joined_line(std::string_view code, std::size_t from) {
+  std::size_t end = code.find('\n', from);
+  while (end != npos && end > 0 && code[end - 1] == '\\') end = code.find('\n', end + 1);
+  return std::min(end, code.size());
+}
+
+SourceSet::SourceSet(const fs::path& main, std::vector<fs::path> include_dirs)
+    : include_dirs_(std::move(include_dirs)) {
+  add_file(main, main.filename().string());
+  for (std::size_t file = 0; file < files_.size(); ++file) scan(file);
+}
+
+SourceSet::SourceSet(std::string name, std::string text) {
+  files_.push_back({std::move(name), std::move(text), {}, 0, {}});
+  scan(0);
+}
+
+SourceSet::SourceSet(const Texts& texts, Links links) : links_(std::move(links)) {
+  for (const auto& [name, text] : texts) files_.push_back({name, text, {}, 0, {}});
+  for (std::size_t file = 0; file < files_.size(); ++file) scan(file);
+}
+
+std::size_t SourceSet::add_file(const fs::path& path, std::string name) {
+  const fs::path canonical = fs::canonical(path);
+  const auto known = std::ranges::find(paths_, canonical);
+  if (known != paths_.end()) return static_cast<std::size_t>(known - paths_.begin());
+  while (std::ranges::count(files_, name, &SourceFile::name) > 0) name.insert(0, "./");
+  paths_.push_back(canonical);
+  files_.push_back({std::move(name),
+                    normalise_text(read_input_file(canonical, largest_source, "a source file")),
+                    {},
+                    0,
+                    {}});
+  return files_.size() - 1;
+}
+
+std::optional<std::size_t> SourceSet::resolve(std::size_t from, const std::string& header,
+                                              bool quoted) {
+  if (const auto known = links_.find({from, header, quoted}); known != links_.end())
+    return known->second;
+  if (paths_.empty()) return std::nullopt;
+  if (const fs::path beside = paths_[from].parent_path() / header; quoted && is_file(beside)) {
+    const fs::path name = fs::path(files_[from].name).parent_path() / header;
+    return add_file(beside, name.lexically_normal().string());
+  }
+  for (const fs::path& folder : include_dirs_) {
+    if (is_file(folder / header)) return add_file(folder / header, header);
+  }
+  return std::nullopt;
+}
+
+void SourceSet::scan(std::size_t file) {
+  const std::string code = blank_out_prose(files_[file].text);
+  bool in_preamble = true;
+  Conditions conditions;
+  std::size_t line = 1;
+  std::size_t directive_end = 0;
+  for (std::size_t begin = 0; begin < code.size(); ++line) {
+    const std::size_t end = std::min(code.find('\n', begin), code.size());
+    const std::string_view up_to_end = std::string_view(code).substr(0, end);
+    const std::size_t first = skip_blanks(up_to_end, begin);
+    begin = end + 1;
+    if (first == end) continue;
+
+    if (const auto macro = conditions.read(up_to_end.substr(first))) {
+      files_[file].fixed_macros.try_emplace(*macro, first);
+    }
+    if (first >= directive_end && code[first] == '#') {
+      directive_end = end_of_joined_line(code, first);
+      names_.read_directive(file, code, first, directive_end, conditions.conditional());
+      const std::string_view keyword = up_to_end.substr(skip_blanks(up_to_end, first + 1));
+      if ((keyword.starts_with("el") || keyword.starts_with("endif")) && directive_end == end)
+        files_[file].branches.emplace_back(up_to_end.find_last_not_of(" \t") + 1, line);
+    } else if (first >= directive_end) {
+      names_.read_code(code, first, end, conditions.conditional());
+    }
+    auto directive =
+        code[first] == '#' ? scan_directive(file, up_to_end, first, line) : std::nullopt;
+    in_preamble = in_preamble && directive && directive->kind != Directive::Kind::user_include;
+    if (in_preamble) files_[file].preamble_end = directive->end;
+    if (directive) {
+      directive->conditional = conditions.conditional();
+      files_[file].directives.push_back(*directive);
+    } else {
+      scan_words(up_to_end.substr(first));
+    }
+  }
+  names_.finish(file, code);
+}
+
+std::optional<Directive> SourceSet::scan_directive(std::size_t file, std::string_view code,
+                                                   std::size_t begin, std::size_t line) {
+  const std::size_t keyword = skip_blanks(code, begin + 1);
+  if (code.substr(keyword).starts_with("pragma") && trim(code.substr(keyword + 6)) == "once") {
+    return Directive{Directive::Kind::pragma_once, begin, code.rfind("once") + 4, line};
+  }
+  if (!code.substr(keyword).starts_with("include")) return std::nullopt;
+
+  const std::size_t open = skip_blanks(code, keyword + 7);
+  const std::string_view text = std::string_view(files_[file].text).substr(0, code.size());
+  const bool quoted = text.substr(open).starts_with('"');
+  const std::size_t close = text.find(quoted ? '"' : '>', open + 1);
+  if (close == npos || !(quoted || text[open] == '<')) {
+    if (!computed_include_) computed_include_ = location_in(file, begin);
+    return std::nullopt;
+  }
+  const std::string header(text.substr(open + 1, close - open - 1));
+  Directive directive{Directive::Kind::system_include, begin, close + 1, line};
+  if (header == "warptune/portable.h") {
+    directive.kind = Directive::Kind::portable_include;
+  } else if (const auto included = resolve(file, header, quoted)) {
+    directive.kind = Directive::Kind::user_include;
+    directive.file = links_[{file, header, quoted}] = *included;
+  }
+  return directive;
+}
+
+bool SourceSet::contains_word_or_flag(const std::string& name) const {
+  return contains_word(name) ||
+         std::ranges::any_of(words_, [prefix = name + "_"](const std::string& word) {
+           return word.starts_with(prefix);
+         });
+}
+
+Location SourceSet::location_in(std::size_t file, std::size_t offset) const {
+  return {std::make_shared<Document>(Document{files_[file].name, files_[file].text}), offset};
+}
+
+std::vector<fs::path> SourceSet::search_folders() const {
+  std::vector<fs::path> folders = include_dirs_;
+  if (paths_.empty() || !(computed_include_ || contains_word("__has_include"))) return folders;
+  for (const fs::path& file : paths_) {
+    if (std::ranges::count(folders, file.parent_path()) == 0) folders.push_back(file.parent_path());
+  }
+  return folders;
+}
+
+std::vector<std::size_t> SourceSet::unconditional_files() const {
+  std::vector<std::size_t> reached{0};
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (const Directive& directive : files_[reached[i]].directives) {
+      const bool follows =
+          directive.kind == Directive::Kind::user_include && !directive.conditional;
+      if (follows && std::ranges::count(reached, directive.file) == 0)
+        reached.push_back(directive.file);
+    }
+  }
+  return reached;
+}
+
+std::optional<Location> SourceSet::fixed_definition(const std::string& name) const {
+  for (const std::size_t file : unconditional_files()) {
+    const auto& macros = files_[file].fixed_macros;
+    if (const auto found = macros.find(name); found != macros.end())
+      return location_in(file, found->second);
+  }
+  return std::nullopt;
+}
+
+// Other functions may have constants of their own by the same name, which must keep their values.
+// So only the definitions that the kernel is the most likely to see are taken.
+std::vector<NameSite> SourceSet::definitions_of(const std::string& name,
+                                                std::string_view function) const {
+  std::string_view kernel = trim(function.substr(0, function.find('<')));
+  kernel.remove_prefix(kernel.rfind(':') + 1);
+  const auto distance = [&](const NameSite& site) {
+    if (site.function == kernel) return 0;
+    return site.function.empty() ? 1 : 2;
+  };
+  std::vector<NameSite> sites = names_.sites_of(name);
+  std::erase_if(sites, [](const NameSite& site) { return site.kind == NameSite::Kind::variable; });
+  if (sites.empty()) return sites;
+  const int nearest = distance(std::ranges::min(sites, {}, distance));
+  std::erase_if(sites, [&](const NameSite& site) { return distance(site) != nearest; });
+  return sites;
+}
+
+bool SourceSet::declares(const std::string& name, bool under_conditions) const {
+  const bool anywhere = under_conditions && !names_.is_in_directive(name);
+  return std::ranges::any_of(names_.sites_of(name), [&](const NameSite& site) {
+    return site.kind != NameSite::Kind::macro &&
+           (anywhere ||
+            (!site.conditional && std::ranges::count(unconditional_files(), site.file) > 0));
+  });
+}
+
+void SourceSet::scan_words(std::string_view code) {
+  pastes_tokens_ = pastes_tokens_ || contains(code, "##");
+  std::string_view previous;
+  for_each_word(code, [&](std::string_view word) {
+    const auto after = static_cast<std::size_t>(word.data() + word.size() - code.data());
+    const bool declares = (previous == "void" || previous == "WT_KERNEL") &&
+                          !word.starts_with("__") && trim(code.substr(after)).starts_with('(');
+    if (declares) kernel_names_.emplace_back(word);
+    words_.emplace(word);
+    previous = word;
+  });
+}
+
+}  // namespace warptune

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_set>
+#include <vector>
+
+#include "core/source/source_names.hpp"
+#include "core/support/location.hpp"
+
+namespace warptune {
+
+/// An #include or a #pragma once: the lines that are rewritten before compiling.
+struct Directive {
+  enum class Kind { user_include, system_include, portable_include, pragma_once };
+  Kind kind;
+  /// From the '#' to the end of the header's name.
+  std::size_t begin;
+  std::size_t end;
+  std::size_t line;
+  /// For a user_include: the index of the file.
+  std::size_t file = 0;
+  /// Whether an #if other than the file's include guard encloses it.
+  bool conditional = false;
+};
+
+struct SourceFile {
+  /// Relative to the main source's folder or to an include folder, so that a project can move.
+  std::string name;
+  std::string text;
+  std::vector<Directive> directives;
+  /// Where the comments and system includes that open the file end.
+  std::size_t preamble_end = 0;
+  /// The offset of each macro's #define that no #if but the include guard encloses.
+  std::map<std::string, std::size_t> fixed_macros;
+  /// The offset and the line of the end of each #else, #elif and #endif.
+  std::vector<std::pair<std::size_t, std::size_t>> branches{};
+};
+
+/// A kernel's source and every header of the user's that it may include, read once. Conditions
+/// are not evaluated: a header counts even where an #if leaves it out.
+class SourceSet {
+ public:
+  SourceSet(const std::filesystem::path& main, std::vector<std::filesystem::path> include_dirs);
+  /// A source that stands in no file, and so can include none of the user's.
+  SourceSet(std::string name, std::string text);
+
+  /// Each file's name and text.
+  using Texts = std::vector<std::pair<std::string, std::string>>;
+  /// The file that an #include leads to, by the including file, the header's name and its quotes.
+  using Links = std::map<std::tuple<std::size_t, std::string, bool>, std::size_t>;
+  /// A set that was read before, without its files.
+  SourceSet(const Texts& texts, Links links);
+  [[nodiscard]] const Links& links() const { return links_; }
+  [[nodiscard]] const std::vector<std::filesystem::path>& paths() const { return paths_; }
+
+  /// The main source comes first.
+  [[nodiscard]] const std::vector<SourceFile>& files() const { return files_; }
+
+  /// Whether the identifier stands anywhere outside comments and strings.
+  [[nodiscard]] bool contains_word(const std::string& word) const { return words_.contains(word); }
+  /// The same for `name` or any `name_...`, as the flag of a text value is.
+  [[nodiscard]] bool contains_word_or_flag(const std::string& name) const;
+  [[nodiscard]] bool pastes_tokens() const { return pastes_tokens_; }
+  /// Where the sources define `name` whatever a configuration says, if they do.
+  [[nodiscard]] std::optional<Location> fixed_definition(const std::string& name) const;
+  /// The places whose value `define: replace` changes, for the kernel `function`.
+  [[nodiscard]] std::vector<NameSite> definitions_of(const std::string& name,
+                                                     std::string_view function) const;
+  /// Whether the sources declare `name`, so that a macro of that name would be a syntax error.
+  /// With `under_conditions`, a declaration counts under an #if too, unless a directive uses it.
+  [[nodiscard]] bool declares(const std::string& name, bool under_conditions) const;
+  [[nodiscard]] Location location_in(std::size_t file, std::size_t offset) const;
+  /// The first #include whose header a macro names. Such a header is not among the files.
+  [[nodiscard]] const std::optional<Location>& computed_include() const {
+    return computed_include_;
+  }
+  /// Where a compiler must look for the headers that are not among the files.
+  [[nodiscard]] std::vector<std::filesystem::path> search_folders() const;
+  /// A guess at the kernels' names, for suggestions.
+  [[nodiscard]] std::vector<std::string> kernel_names() const { return kernel_names_; }
+
+ private:
+  std::size_t add_file(const std::filesystem::path& path, std::string name);
+  /// Those that are included whatever the macros are.
+  [[nodiscard]] std::vector<std::size_t> unconditional_files() const;
+  void scan(std::size_t file);
+  void scan_words(std::string_view code);
+  std::optional<Directive> scan_directive(std::size_t file, std::string_view code,
+                                          std::size_t begin, std::size_t line);
+  std::optional<std::size_t> resolve(std::size_t from, const std::string& header, bool quoted);
+
+  std::vector<std::filesystem::path> include_dirs_;
+  std::vector<std::filesystem::path> paths_;
+  std::vector<SourceFile> files_;
+  Links links_;
+  std::unordered_set<std::string> words_;
+  std::vector<std::string> kernel_names_;
+  SourceNames names_;
+  std::optional<Location> computed_include_;
+  bool pastes_tokens_ = false;
+};
+
+/// Turns comments and the insides of literals into spaces, so that every offset stays.
+std::string blank_out_prose(std::string text);
+
+/// The end of the line that `from` is in, with the lines that backslashes join to it.
+std::size_t end_of_joined_line(std::string_view code, std::size_t from);
+
+/// Calls `visit` with each run of letters, digits and underscores, as a view into `text`.
+template <typename Visitor>
+void for_each_word(std::string_view text, Visitor visit) {
+  constexpr std::string_view word_characters =
+      "abcdefghijklmnopqrstuvwxyz_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  std::size_t begin = text.find_first_of(word_characters);
+  while (begin != std::string_view::npos) {
+    const std::size_t end = std::min(text.find_first_not_of(word_characters, begin), text.size());
+    visit(text.substr(begin, end - begin));
+    begin = text.find_first_of(word_characters, end);
+  }
+}
+
+}  // namespace warptune

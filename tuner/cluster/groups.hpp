@@ -1,0 +1,14 @@
+#pragma once
+
+#include "tuner/run/team.hpp"
+
+namespace warptune {
+
+/// Every device of this machine: like ones share a search, and unlike ones take turns.
+std::unique_ptr<Team> make_machine_team();
+
+/// The ranks of an MPI job. With `fixed_device` each uses the chosen device, and otherwise the
+/// ranks of a node are dealt over its devices. Throws Error where there is no MPI.
+std::unique_ptr<Team> make_rank_team(bool fixed_device);
+
+}  // namespace warptune

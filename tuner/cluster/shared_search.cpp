@@ -1,0 +1,41 @@
+#include "tuner/cluster/shared_search.hpp"
+
+#include "tuner/cluster/shared_evaluator.hpp"
+
+namespace warptune {
+namespace {
+
+struct StationParts {
+  Instance instance;
+  BinaryStore store;
+};
+
+// The parts are a base, so that they exist before the base that refers to them.
+class Station final : private StationParts, public LiveEvaluator {
+ public:
+  Station(StationParts parts, const WorkerOptions& workers, const Warn& warn)
+      : StationParts(std::move(parts)), LiveEvaluator(instance, store, workers, warn) {}
+};
+
+}  // namespace
+
+TuningOutcome tune_with(Crew* crew, const TuningJob& job, const CacheLayout& cache,
+                        TuningOptions options, TuningObserver& observer) {
+  if (crew == nullptr) return tune(job, cache, options, observer);
+  options.workers.collect_waits = false;
+  return tune(job, cache, options, observer, [&](Evaluator& own) {
+    return std::make_unique<SharedEvaluator>(
+        own, *crew, [&](const std::string& warning) { observer.on_warning(warning); });
+  });
+}
+
+OpenEvaluator station_for(const TuningJob& job, const DeviceInfo& device, const CacheLayout& cache,
+                          WorkerOptions workers) {
+  workers.collect_waits = false;
+  return [&job, &cache, device, workers](const Warn& warn) {
+    StationParts parts{job.instance.on(device), {cache, device, job.conditions.at("compiler")}};
+    return std::make_unique<Station>(std::move(parts), workers, warn);
+  };
+}
+
+}  // namespace warptune

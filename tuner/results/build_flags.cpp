@@ -1,0 +1,168 @@
+#include "tuner/results/build_flags.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "core/cuda/target.hpp"
+#include "core/device/compile_options.hpp"
+#include "core/program/translate.hpp"
+#include "core/space/occupancy.hpp"
+#include "core/support/files.hpp"
+#include "core/support/text.hpp"
+
+namespace warptune {
+namespace {
+
+std::string quoted_for_shell(const std::string& word) {
+  const auto is_plain = [](char c) { return is_word_character(c) || contains("-=+,./:", {&c, 1}); };
+  return std::ranges::all_of(word, is_plain) ? word : "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
+std::string spell_axes(const Dim3& axes) {
+  const std::size_t count = axes[2] > 1 ? 3 : axes[1] > 1 ? 2 : 1;
+  std::vector<std::string> sizes;
+  for (std::size_t axis = 0; axis < count; ++axis) sizes.push_back(std::to_string(axes.at(axis)));
+  return join(sizes, "x");
+}
+
+std::string describe_launch(const KernelSpec& kernel, const Bindings& bindings) {
+  const LaunchShape shape = evaluate_launch(kernel.launch, bindings);
+  std::string text = "block " + spell_axes(shape.block);
+  std::vector<std::string> formulas;
+  for (const Expression& axis : kernel.launch.grid) formulas.push_back(axis.text());
+  if (!formulas.empty()) {
+    text += ", grid " + (can_evaluate(kernel.launch.grid, bindings) ? spell_axes(shape.grid)
+                                                                    : join(formulas, " by "));
+  }
+  if (volume(shape.cluster) > 1) text += ", cluster " + spell_axes(shape.cluster);
+  if (shape.shared_bytes > 0)
+    text += fmt::format(", {} bytes of shared memory", shape.shared_bytes);
+  return text;
+}
+
+// Only the binary knows whether it took a target or a cap that the options did not give it.
+std::vector<std::string> options_added_to(const fs::path& origin, const std::string& digest) {
+  const EntryFolder folder{is_folder(origin) ? origin : origin.parent_path()};
+  const auto packed = read_file_if_present(folder.binary_file(digest));
+  const auto binary = packed ? unpack_binary(*packed) : std::nullopt;
+  return binary ? binary->added_options : std::vector<std::string>();
+}
+
+BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const Settings& config,
+                     const fs::path& origin) {
+  const BuildSettings settings = build_settings(instance, kernel, config);
+  const bool is_cuda = instance.device().backend == Backend::cuda;
+  BuildFlags build{kernel.name,
+                   settings.function,
+                   option_words(settings.options),
+                   {},
+                   !is_cuda || settings.compiler == CudaCompiler::nvcc,
+                   describe_launch(kernel, instance.bind(config))};
+  std::vector<std::string>& flags = build.flags;
+  std::vector<std::string> added =
+      options_added_to(origin, translate(instance, kernel, config).digest());
+  const std::uint64_t capability = instance.device().compute_capability;
+  std::vector<std::string> stated = flags;
+  if (const auto needed = cuda::take_target(added, capability)) {
+    cuda::take_target(flags, capability);
+    flags.push_back(needed->nvcc_option());
+  } else if (is_cuda && !cuda::take_target(stated, capability) && stated == flags) {
+    flags.push_back("-arch=" + instance.device().architecture);
+  }
+  if (settings.max_registers != 0) {
+    flags.push_back(fmt::format("{}={}", is_cuda ? "-maxrregcount" : "-cl-nv-maxrregcount",
+                                settings.max_registers));
+  }
+  flags.insert(flags.end(), added.begin(), added.end());
+
+  // nvcc would start another macro at a comma.
+  const auto define = [&](const std::string& name, const std::string& value) {
+    const std::string flag =
+        fmt::format("-D{}={}", name, is_cuda ? replace_all(value, ",", "\\,") : value);
+    if (std::ranges::count(flags, flag) == 0) flags.push_back(flag);
+  };
+  for (const auto& [name, value] : settings.macros) define(name, value);
+  for (const auto& [name, site, text] : settings.replacements) {
+    const std::string value(trim(text));
+    const bool is_macro = site.kind == NameSite::Kind::macro;
+    const std::string& source = kernel.sources->files()[site.file].text;
+    if (is_macro) define(name, value);
+    if (trim(std::string_view(source).substr(site.begin, site.end - site.begin)) == value) continue;
+    build.edits.push_back(
+        {name, value, kernel.sources->location_in(site.file, site.begin + 1).describe(), is_macro});
+  }
+  return build;
+}
+
+}  // namespace
+
+WinnerBuild build_of_winner(const ResultSet& set, std::shared_ptr<const Space> space) {
+  if (!set.subject || set.imported) {
+    throw InputError(set.origin +
+                     " is from another tuner, so there is no space to say how its parameters reach "
+                     "the compiler");
+  }
+  if (!space && !is_file(set.subject->space_file)) {
+    throw InputError(
+        fmt::format("the space is no longer at {}. Name its file.", set.subject->space_file));
+  }
+  if (!space) space = load_space(set.subject->space_file);
+  const std::string changes = describe_changes(set.subject->kernel, kernel_fingerprint(*space));
+  if (!changes.empty())
+    throw InputError(
+        fmt::format("the winner of {} is stale: {}. Tune again.", set.describe(), changes));
+  const std::vector<const Record*> ranked = set.ranked();
+  if (ranked.empty()) throw InputError(set.describe() + " has no valid result");
+
+  const Instance instance(space, set.subject->device, set.subject->problem);
+  WinnerBuild build{set.config_at(ranked[0]->point), {}};
+  for (const KernelSpec* kernel : instance.kernels_of(build.config))
+    build.kernels.push_back(flags_for(instance, *kernel, build.config, set.origin));
+  return build;
+}
+
+std::string write_flags(const WinnerBuild& build) {
+  std::string text;
+  for (const BuildFlags& kernel : build.kernels) {
+    std::vector<std::string> words;
+    for (const std::string& flag : kernel.flags) words.push_back(quoted_for_shell(flag));
+    text += join(words, " ") + '\n';
+  }
+  return text;
+}
+
+std::vector<std::string> notes_on(const WinnerBuild& build) {
+  std::vector<std::string> notes;
+  for (const BuildFlags& kernel : build.kernels) {
+    notes.push_back(fmt::format("launch {} with {}", kernel.function, kernel.launch));
+    for (const auto& [name, value, place, is_macro] : kernel.edits) {
+      notes.push_back(fmt::format(
+          "{}: no option can override this {}. Change its value to {}{}", place, name, value,
+          is_macro ? fmt::format(", or put it between '#ifndef {}' and '#endif'", name) : ""));
+    }
+  }
+  if (!std::ranges::all_of(build.kernels, &BuildFlags::timed_as_built)) {
+    notes.emplace_back(
+        "NVRTC compiled this winner, and nvcc may rank the candidates differently. For an nvcc "
+        "build, tune with 'compile: {compiler: nvcc}'");
+  }
+  return notes;
+}
+
+void to_json(Json& json, const WinnerBuild& build) {
+  json = {{"config", build.config}, {"kernels", Json::array()}};
+  for (const BuildFlags& kernel : build.kernels) {
+    Json edits = Json::array();
+    for (const auto& [name, value, place, is_macro] : kernel.edits)
+      edits.push_back({{"name", name}, {"value", value}, {"place", place}});
+    json["kernels"].push_back({{"kernel", kernel.kernel},
+                               {"function", kernel.function},
+                               {"flags", kernel.flags},
+                               {"edits", std::move(edits)},
+                               {"launch", kernel.launch}});
+  }
+}
+
+}  // namespace warptune

@@ -1,0 +1,298 @@
+#include "tuner/tools/init/declarations.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/support/text.hpp"
+#include "tuner/tools/init/elements.hpp"
+
+namespace warptune::init {
+namespace {
+
+constexpr std::string_view attribute_words =
+    " __attribute__ __launch_bounds__ __cluster_dims__ "
+    "__maxnreg__ __align__ alignas WT_KERNEL_BOUNDED ";
+
+bool starts_a_kernel(TokenSpan head) {
+  // Without its underscores, OpenCL's keyword is a common name in CUDA code.
+  return (head[0] == "kernel" && has_token(head, "void")) ||
+         std::ranges::any_of(head, [](const std::string& word) {
+           return is_among(word, " __global__ __kernel WT_KERNEL WT_KERNEL_BOUNDED ");
+         });
+}
+
+/// `head` without a template's parameters and without attributes such as __align__(16).
+Tokens plain_head(TokenSpan head) {
+  Tokens plain;
+  for (std::size_t i = 0; i < head.size(); ++i) {
+    const bool has_list =
+        i + 1 < head.size() &&
+        (head[i] == "template" ? head[i + 1] == "<"
+                               : is_among(head[i], attribute_words) && head[i + 1] == "(");
+    if (has_list) {
+      i += enclosed(head, i + 1).size() + 2;
+    } else {
+      plain.push_back(head[i]);
+    }
+  }
+  return plain;
+}
+
+class DeclarationReader {
+ public:
+  explicit DeclarationReader(const SourceSet& sources) : sources_(sources) {}
+
+  Declarations read() {
+    read_file_once(0);
+    read_scope(found_.code, "");
+    // A macro may be made of others that are defined after it.
+    for (const auto& [name, value] : macros_) note_number(name, value);
+    found_.has_bare_host_code &= !sources_.contains_word("__CUDACC_RTC__");
+    return std::move(found_);
+  }
+
+ private:
+  void read_file_once(std::size_t index) {
+    if (!read_files_.insert(index).second) return;
+    const SourceFile& file = sources_.files()[index];
+    const std::string text = blank_out_prose(file.text);
+    found_.has_bare_host_code |= contains(text, "<<<") || contains(text, "int main(");
+    std::size_t copied = 0;
+    for (const Directive& directive : file.directives) {
+      found_.is_portable |= directive.kind == Directive::Kind::portable_include;
+      if (directive.kind != Directive::Kind::user_include) continue;
+      read_lines(text.substr(copied, directive.begin - copied));
+      copied = directive.end;
+      read_file_once(directive.file);
+    }
+    read_lines(text.substr(copied));
+  }
+
+  void read_lines(const std::string& text) {
+    std::string guarded;
+    Tokens directive;
+    for (const std::string& line : split(text, '\n')) {
+      const bool is_directive = !directive.empty() || trim(line).starts_with('#');
+      Tokens& tokens = is_directive ? directive : found_.code;
+      std::ranges::move(tokens_in(line), std::back_inserter(tokens));
+      if (is_directive && trim(line).ends_with('\\')) {
+        directive.pop_back();
+        continue;
+      }
+      if (directive.size() > 2 && directive[1] == "ifndef") guarded = directive[2];
+      if (directive.size() > 3 && directive[1] == "define")
+        read_macro(directive[2], TokenSpan(directive).subspan(3), directive[2] == guarded);
+      if (directive.size() > 2 && is_among(directive[1], " if elif ")) {
+        conditions_.emplace_back(found_.code.size(), directive);
+        found_.words_in_conditions.insert(directive.begin(), directive.end());
+      }
+      directive.clear();
+    }
+  }
+
+  void read_macro(const std::string& name, TokenSpan value, bool is_guarded) {
+    note_body(name, value);
+    macros_.emplace_back(name, Tokens(value.begin(), value.end()));
+    if (note_number(name, value)) {
+      if (is_guarded) found_.overridable.push_back(name);
+    } else if (element_of(spelled(value))) {
+      found_.aliases.try_emplace(name, found_.declared(value, false));
+    }
+  }
+
+  bool note_number(const std::string& name, TokenSpan value) {
+    const auto number = found_.number_of(value);
+    return number && found_.numbers.try_emplace(name, *number).second;
+  }
+
+  void note_body(const std::string& name, TokenSpan body) {
+    Tokens& known = found_.bodies[name];
+    known.insert(known.end(), body.begin(), body.end());
+  }
+
+  /// `body`, a part of the code, and the conditions of the #if lines within it.
+  [[nodiscard]] Tokens with_conditions(TokenSpan body) const {
+    Tokens tokens(body.begin(), body.end());
+    const auto begin = static_cast<std::size_t>(body.data() - found_.code.data());
+    for (const auto& [position, condition] : conditions_) {
+      if (position >= begin && position <= begin + body.size())
+        tokens.insert(tokens.end(), condition.begin(), condition.end());
+    }
+    return tokens;
+  }
+
+  void read_scope(TokenSpan tokens, const std::string& prefix) {
+    std::size_t begin = 0;
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      if (tokens[i] != ";" && tokens[i] != "{") continue;
+      const TokenSpan head = tokens.subspan(begin, i - begin);
+      if (tokens[i] == ";") {
+        read_statement(head, prefix);
+      } else {
+        const TokenSpan body = enclosed(tokens, i);
+        i += body.size() + 1;
+        read_block(head, body, i + 1 < tokens.size() ? tokens[i + 1] : "", prefix);
+      }
+      begin = i + 1;
+    }
+  }
+
+  void read_statement(TokenSpan tokens, const std::string& prefix) {
+    if (tokens.size() < 3 || has_token(tokens, "WT_KERNEL")) return;
+    if (tokens[0] == "using" && tokens[2] == "=") {
+      found_.aliases[tokens[1]] = found_.declared(tokens.subspan(3), false);
+      note_body(tokens[1], tokens);
+    } else if (tokens[0] == "typedef") {
+      const Declared alias = found_.declared(tokens.subspan(1));
+      found_.aliases[alias.name] = alias;
+      note_body(alias.name, tokens);
+    } else if (has_token(tokens, "__constant__") ||
+               (has_token(tokens, "__device__") && !has_token(plain_head(tokens), "("))) {
+      for (Declared& variable : variables(tokens)) {
+        variable.name.insert(0, prefix);
+        variable.is_variable = true;
+        if (variable.initial.empty()) found_.variables.push_back(std::move(variable));
+      }
+    } else if (has_token(tokens, "const") || has_token(tokens, "constexpr")) {
+      for (const Declared& variable : variables(tokens)) {
+        note_number(variable.name, tokens_in(variable.initial));
+        note_body(variable.name, tokens_in(variable.initial));
+      }
+    }
+  }
+
+  void read_block(TokenSpan whole_head, TokenSpan body, const std::string& next,
+                  const std::string& prefix) {
+    const Tokens head = plain_head(whole_head);
+    if (head.empty()) return;
+    const auto opening = std::ranges::find(head, "(");
+    const auto keyword = std::ranges::find_if(head, [](const std::string& word) {
+      return is_among(word, " namespace struct class enum ");
+    });
+    if (starts_a_kernel(whole_head)) {
+      read_kernel(whole_head, body, prefix);
+    } else if (opening != head.end()) {
+      if (opening != head.begin()) note_body(*(opening - 1), with_conditions(body));
+    } else if (keyword == head.end()) {
+      if (head[0] == "extern") read_scope(body, prefix);
+    } else if (*keyword == "namespace") {
+      const std::string name = spelled({keyword + 1, head.end()});
+      read_scope(body, name.empty() ? prefix : prefix + name + "::");
+    } else if (*keyword == "enum") {
+      read_enumerators(body);
+    } else {
+      if (keyword + 1 != head.end()) read_struct(*(keyword + 1), body, prefix);
+      if (head[0] == "typedef") read_struct(next, body, prefix);
+    }
+  }
+
+  void read_enumerators(TokenSpan body) {
+    for (const TokenSpan item : split_outside_brackets(body, ",")) {
+      if (item.size() > 2) note_number(item[0], item.subspan(2));
+    }
+  }
+
+  void read_struct(const std::string& name, TokenSpan body, const std::string& prefix) {
+    note_body(name, with_conditions(body));
+    std::vector<Declared> members;
+    for (std::size_t i = 0, begin = 0; i < body.size(); ++i) {
+      if (is_among(body[i], " public private protected ")) begin = std::min(i + 2, body.size());
+      if (i < begin || (body[i] != ";" && body[i] != "{")) continue;
+      const TokenSpan statement = body.subspan(begin, i - begin);
+      const Tokens head = plain_head(statement);
+      const bool is_function = std::ranges::find(head, "(") < std::ranges::find(head, "=") ||
+                               has_token(head, "operator");
+      if (body[i] == "{") {
+        const TokenSpan inside = enclosed(body, i);
+        i += inside.size() + 1;
+        const bool is_type = !head.empty() && is_among(head[0], " struct class enum union ");
+        // Otherwise the braces hold a member's initial value, and its statement goes on.
+        if (!is_function && !is_type) continue;
+        if (is_type) read_block(statement, inside, "", prefix);
+      } else if (has_token(head, "static") || has_token(head, "using") ||
+                 has_token(head, "typedef")) {
+        read_statement(statement, prefix);
+      } else if (!is_function && !has_token(head, "friend")) {
+        std::ranges::move(variables(statement), std::back_inserter(members));
+      }
+      begin = i + 1;
+    }
+    std::erase_if(members, [](const Declared& member) { return member.name.empty(); });
+    // The general template comes before its specialisations.
+    found_.structs.try_emplace(name, std::move(members));
+  }
+
+  void read_kernel(TokenSpan head, TokenSpan body, const std::string& prefix) {
+    KernelDeclaration kernel;
+    kernel.body.assign(head.begin(), head.end());
+    std::ranges::move(with_conditions(body), std::back_inserter(kernel.body));
+    for (std::size_t i = 1; i < head.size(); ++i) {
+      if (head[i] != "(" && head[i] != "<") continue;
+      const std::string& word = head[i - 1];
+      const TokenSpan inside = enclosed(head, i);
+      const std::vector<TokenSpan> items = split_outside_brackets(inside, ",");
+      i += inside.size() + 1;
+      if (word == "template") {
+        for (const TokenSpan item : items)
+          kernel.template_parameters.push_back(found_.declared(item));
+      } else if (is_among(word, " __launch_bounds__ WT_KERNEL_BOUNDED ") && !items.empty()) {
+        kernel.most_threads = spelled(items[0]);
+      } else if (!is_among(word, attribute_words) && is_identifier(word)) {
+        kernel.name = prefix + word;
+        kernel.parameters = parameters(items);
+      }
+    }
+    if (!kernel.name.empty()) found_.kernels.push_back(std::move(kernel));
+  }
+
+  std::vector<Declared> parameters(const std::vector<TokenSpan>& items) {
+    std::vector<Declared> all;
+    for (const TokenSpan item : items) {
+      const auto macro = std::ranges::find_if(item, [](const std::string& word) {
+        return is_among(word, " WT_CONSTANT_PARAMETER WT_DYNAMIC_SHARED_PARAMETER ");
+      });
+      if (spelled(item) != "void") all.push_back(found_.declared({item.begin(), macro}));
+      read_portable_parameters({macro, item.end()}, all);
+    }
+    return all;
+  }
+
+  // These follow a parameter without a comma, each as MACRO(type, name).
+  void read_portable_parameters(TokenSpan tokens, std::vector<Declared>& all) {
+    for (std::size_t i = 1; i < tokens.size(); ++i) {
+      if (tokens[i] != "(") continue;
+      Declared parameter = found_.declared(enclosed(tokens, i));
+      parameter.pointer_depth = 1;
+      parameter.in_constant_memory = tokens[i - 1] == "WT_CONSTANT_PARAMETER";
+      parameter.in_shared_memory = !parameter.in_constant_memory;
+      all.push_back(std::move(parameter));
+    }
+  }
+
+  /// "float a, b[2]".
+  std::vector<Declared> variables(TokenSpan tokens) {
+    std::vector<Declared> all;
+    for (const TokenSpan item : split_outside_brackets(tokens, ",")) {
+      all.push_back(found_.declared(item));
+      all.back().type = all[0].type;
+      all.back().in_constant_memory = all[0].in_constant_memory;
+      all.back().is_const = all[0].is_const;
+    }
+    return all;
+  }
+
+  const SourceSet& sources_;
+  std::set<std::size_t> read_files_;
+  Declarations found_;
+  /// Each #if line, after its position in the code.
+  std::vector<std::pair<std::size_t, Tokens>> conditions_;
+  std::vector<std::pair<std::string, Tokens>> macros_;
+};
+
+}  // namespace
+
+Declarations read_declarations(const SourceSet& sources) {
+  return DeclarationReader(sources).read();
+}
+
+}  // namespace warptune::init

@@ -1,0 +1,187 @@
+#include "tuner/tools/init/starting_space.hpp"
+
+#include <fmt/core.h>
+#include <warptune/error.hpp>
+
+#include <algorithm>
+
+#include "core/backends/compilers.hpp"
+#include "core/backends/discovery.hpp"
+#include "core/program/translate.hpp"
+#include "core/space/enumerate.hpp"
+#include "core/support/text.hpp"
+#include "tuner/tools/init/remedies.hpp"
+#include "tuner/tools/init/space_text.hpp"
+#include "tuner/tools/init/type_probe.hpp"
+
+namespace warptune::init {
+namespace {
+
+const KernelDeclaration& choose_kernel(const Declarations& found, const std::string& function,
+                                       const fs::path& source) {
+  std::vector<std::string> names;
+  for (const KernelDeclaration& kernel : found.kernels) {
+    if (kernel.name == function || kernel.name.ends_with("::" + function)) return kernel;
+    if (std::ranges::count(names, kernel.name) == 0) names.push_back(kernel.name);
+  }
+  if (names.empty()) {
+    throw InputError(source.string() + " defines no __global__, __kernel or WT_KERNEL function");
+  }
+  if (!function.empty()) {
+    throw InputError(fmt::format("{} has no kernel '{}'. {}", source.string(), function,
+                                 suggest(function, names)));
+  }
+  if (names.size() == 1) return found.kernels[0];
+  throw InputError(fmt::format("{} has several kernels: {}. Choose one with --function.",
+                               source.string(), join(names, ", ")));
+}
+
+// CUDA compiles without a device.
+DeviceInfo device_to_compile_for(Backend backend) {
+  if (!list_devices(backend).devices.empty()) return find_device(name_of(backend));
+  return stand_in_device(backend);
+}
+
+/// The first few lines that name an error, and any advice.
+std::string errors_in(const std::string& log) {
+  constexpr std::size_t most_lines = 4;
+  std::vector<std::string> lines;
+  for (const std::string& line : split(log, '\n')) {
+    const bool is_error = contains(line, "error") || contains(line, "fatal");
+    if ((is_error && lines.size() < most_lines) || line.starts_with("note: "))
+      lines.push_back("  " + line);
+  }
+  return lines.empty() ? excerpt(log, 1000) : join(lines, "\n");
+}
+
+struct Attempt {
+  Outline outline;
+  CompileRequest request{};
+  /// Null where the compiler is not installed or the space does not load. `log` then says which.
+  Compiler* compiler = nullptr;
+  std::string compiler_name{};
+  bool compiled = false;
+  std::string log{};
+};
+
+/// Looks for settings under which an outline's default compiles.
+class DefaultCompiler {
+ public:
+  DefaultCompiler(const InitRequest& request, const SourceSet& sources, const DeviceInfo& device)
+      : request_(request), sources_(sources), device_(device), compilers_(device) {}
+
+  Attempt settle(const Outline& outline) {
+    Attempt first = with_remedies(outline);
+    if (first.compiled || outline.uses_nvcc || !outline.is_cuda || outline.is_portable)
+      return first;
+    Outline changed = outline;
+    changed.uses_nvcc = true;
+    Attempt second = with_remedies(changed);
+    // NVRTC's log says where it knows that the file needs nvcc.
+    return second.compiled || contains(first.log, "compiler: nvcc") ? second : first;
+  }
+
+ private:
+  Attempt attempt(const Outline& outline) {
+    Attempt result{outline};
+    try {
+      const Instance instance(load_space_text(write_space_to_compile(outline, request_.source,
+                                                                     request_.space.parent_path()),
+                                              request_.space),
+                              device_, {});
+      result.request = translate(instance, instance.space().kernels[0], default_config(instance));
+      Compiler& compiler = compilers_.get(result.request.compiler);
+      Compilation compilation = compiler.compile(result.request);
+      const std::string identity = compiler.identity();
+      result.compiler_name = identity.substr(0, identity.find(" with "));
+      result.compiler = &compiler;
+      result.compiled = compilation.binary.has_value();
+      result.log = std::move(compilation.log);
+    } catch (const Error& error) {
+      result.log = error.what();
+    }
+    return result;
+  }
+
+  Attempt with_remedies(Outline outline) {
+    Attempt plain = attempt(outline);
+    while (!plain.compiled && outline.is_cuda && add_missing_options(plain.log, sources_, outline))
+      plain = attempt(outline);
+    if (plain.compiled || plain.compiler == nullptr || contains(plain.log, "compiler: nvcc"))
+      return plain;
+
+    // Guesses are kept only if they lead somewhere, so that they hide no error of the source.
+    constexpr int most_rounds = 3;
+    Attempt guessed = plain;
+    for (int round = 0;
+         round < most_rounds && !guessed.compiled && add_missing_macros(guessed.log, outline);
+         ++round)
+      guessed = attempt(outline);
+    for (const char* value : {"32", "16", "4"}) {
+      if (guessed.compiled || std::ranges::none_of(outline.parameters, &Parameter::is_guess)) break;
+      for (Parameter& parameter : outline.parameters) {
+        if (parameter.is_guess) parameter.values = {value};
+      }
+      guessed = attempt(outline);
+    }
+    return guessed.compiled ? guessed : plain;
+  }
+
+  const InitRequest& request_;
+  const SourceSet& sources_;
+  DeviceInfo device_;
+  Compilers compilers_;
+};
+
+void check_paths(const InitRequest& request) {
+  if (!is_file(request.source)) throw InputError("there is no file " + request.source.string());
+  for (const fs::path& folder : request.include_dirs) {
+    if (!is_folder(folder)) throw InputError("-I: there is no folder " + folder.string());
+  }
+}
+
+}  // namespace
+
+StartingSpace write_starting_space(const InitRequest& request) {
+  check_paths(request);
+  std::vector<fs::path> folders = request.include_dirs;
+  std::ranges::copy(folders_of_missing_headers(SourceSet(request.source, folders), request.source),
+                    std::back_inserter(folders));
+  const SourceSet sources(request.source, folders);
+  const Declarations found = read_declarations(sources);
+  Outline outline =
+      outline_of(choose_kernel(found, request.function, request.source), found, sources);
+  outline.include_dirs = folders;
+  outline.is_cuda = request.source.extension() != ".cl";
+  outline.uses_nvcc = outline.is_cuda && !found.is_portable && found.has_bare_host_code;
+
+  const DeviceInfo device =
+      device_to_compile_for(outline.is_cuda ? Backend::cuda : Backend::opencl);
+  DefaultCompiler compiler(request, sources, device);
+  Attempt settled = compiler.settle(outline);
+  outline = std::move(settled.outline);
+  StartingSpace space{outline.function, {}, {}, {}};
+  if (settled.compiler == nullptr) {
+    outline.uses_nvcc |= outline.is_cuda && !found.is_portable && includes_host_headers(sources);
+    space.warnings.push_back(
+        "the default was not compiled, and types were read from the text alone: " + settled.log);
+  } else if (settled.compiled) {
+    space.compiled_by = fmt::format("{} for {}", settled.compiler_name,
+                                    outline.is_cuda ? device.architecture : device.name);
+  } else {
+    space.warnings.push_back(fmt::format("the default does not compile with {}:\n{}",
+                                         settled.compiler_name, errors_in(settled.log)));
+  }
+  if (settled.compiler != nullptr && outline.is_cuda)
+    measure_types(outline.arguments, found, *settled.compiler, settled.request);
+
+  space.yaml = write_space(outline, request.source, request.space.parent_path(), space.warnings);
+  try {
+    load_space_text(space.yaml, request.space);
+  } catch (const InputError& error) {
+    space.warnings.push_back(fmt::format("the space needs an edit: {}", error.what()));
+  }
+  return space;
+}
+
+}  // namespace warptune::init

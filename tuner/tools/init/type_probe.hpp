@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/device/compiler.hpp"
+#include "tuner/tools/init/declarations.hpp"
+
+namespace warptune::init {
+
+/// Asks a CUDA compiler for the types and layouts of the kernel's parameters and variables, and
+/// corrects `arguments` by its answer. What it cannot tell stays as the text gave it, and without
+/// `measured`. `request` is one for the kernel.
+void measure_types(std::vector<Declared>& arguments, const Declarations& found, Compiler& compiler,
+                   const CompileRequest& request);
+
+}  // namespace warptune::init

@@ -1,0 +1,188 @@
+#include "tuner/tools/upkeep/audit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cache/entry.hpp"
+#include "cache/standings.hpp"
+#include "core/backends/discovery.hpp"
+#include "core/program/compiler_identity.hpp"
+#include "core/space/enumerate.hpp"
+#include "core/support/text.hpp"
+#include "tuner/measure/captured_arguments.hpp"
+#include "tuner/measure/preflight.hpp"
+
+namespace warptune {
+namespace {
+
+using State = Verdict::State;
+
+struct Judgement {
+  State state;
+  std::string reason;
+  bool kernel_changed = false;
+};
+
+class Auditor {
+ public:
+  explicit Auditor(const CacheLayout& cache) : cache_(cache) {}
+
+  /// Without `space`, the one that the entry names is loaded.
+  void check(const EntryFolder& folder, const std::shared_ptr<const Space>& space) {
+    Verdict verdict;
+    verdict.folder = folder.path;
+    const fs::path space_folder = folder.path.parent_path().parent_path();
+    verdict.device = space_folder.parent_path().filename().string();
+    verdict.space = space_folder.filename().string();
+    verdict.problem = folder.problem().value_or(Settings());
+
+    std::vector<std::string> damage;
+    std::optional<Entry> entry;
+    try {
+      entry = load_entry(folder, damage);
+      for (const std::string& line : read_history(folder).damage) {
+        if (std::ranges::count(damage, line) == 0) damage.push_back(line);
+      }
+      if (entry) check_binaries(folder, *entry, damage);
+    } catch (const Error& error) {
+      damage.emplace_back(error.what());
+    }
+    if (!entry && damage.empty()) return;
+    if (entry) verdict.problem = entry->subject.problem;
+    const Judgement judgement = damage.empty() ? judge(folder, *entry, space)
+                                               : Judgement{State::damaged, join(damage, "; ")};
+    verdict.state = judgement.state;
+    verdict.reason = judgement.reason;
+    verdict.kernel_changed = judgement.kernel_changed;
+    verdicts.push_back(std::move(verdict));
+  }
+
+  std::vector<Verdict> verdicts;
+
+ private:
+  // A missing binary is no damage: caches are often copied without them.
+  static void check_binaries(const EntryFolder& folder, const Entry& entry,
+                             std::vector<std::string>& damage) {
+    for (const std::string& digest : entry.binaries) {
+      const auto packed = read_file_if_present(folder.binary_file(digest));
+      if (packed && !unpack_binary(*packed)) {
+        damage.push_back(folder.binary_file(digest).string() + " fails its checksum");
+      }
+    }
+  }
+
+  Judgement judge(const EntryFolder& folder, const Entry& entry,
+                  std::shared_ptr<const Space> space) {
+    const Subject& subject = entry.subject;
+    if (!space && !is_file(subject.space_file)) {
+      return {State::unchecked, fmt::format("there is no {}; name the space", subject.space_file)};
+    }
+    try {
+      if (!space) space = load_space(subject.space_file);
+      if (space->name != subject.space) {
+        return {State::unchecked, fmt::format("{} now holds another space", subject.space_file)};
+      }
+      const std::string changes = describe_changes(subject.kernel, kernel_fingerprint(*space));
+      if (!changes.empty()) {
+        return {is_superseded(subject, space) ? State::superseded : State::stale, changes, true};
+      }
+      return judge_current(folder, entry, space);
+    } catch (const InputError& error) {
+      return {State::stale, error.what()};
+    }
+  }
+
+  // Once the present kernel is tuned, an old entry matters only if it came from this very file and
+  // the space still lists its problem.
+  [[nodiscard]] bool is_superseded(const Subject& subject,
+                                   const std::shared_ptr<const Space>& space) const {
+    const auto current =
+        cache_.folders(subject.device.identity(), space->name, kernel_fingerprint(*space));
+    if (current.empty()) return false;
+    if (subject.space_file != space->path.string()) return true;
+    const auto listed = list_problems(*space, subject.device);
+    return std::ranges::count(listed, subject.problem.key(), &Settings::key) == 0 ||
+           is_file(cache_.folder_of({space, subject.device, subject.problem}).entry_file());
+  }
+
+  Judgement judge_current(const EntryFolder& folder, const Entry& entry,
+                          const std::shared_ptr<const Space>& space) {
+    const Subject& subject = entry.subject;
+    const DeviceInfo* present = find_present(subject.device);
+    const Instance instance(space, present != nullptr ? *present : subject.device, subject.problem);
+    if (const auto why = instance.why_excluded(entry.winner().config)) {
+      return {State::stale,
+              fmt::format("its winner is {}, and {}", entry.winner().config.describe(), *why)};
+    }
+    // A capture may be long gone, and the space's own inputs played no part.
+    const auto captured = subject.conditions.find(captured_condition);
+    Fingerprint conditions =
+        captured != subject.conditions.end() ? Fingerprint{*captured} : preflight(instance);
+    conditions.merge(stated_conditions(*space, instance.device()));
+    // Another machine's compiler cannot be known from here.
+    const auto compiler = present != nullptr ? installed_compiler(instance) : std::nullopt;
+    const auto stored = subject.conditions.find("compiler");
+    if (stored != subject.conditions.end())
+      conditions["compiler"] = compiler.value_or(stored->second);
+
+    const std::string changes = describe_changes(subject.conditions, conditions);
+    if (!changes.empty()) return {State::retune, changes};
+    const Standings standings = standings_under(read_history(folder), subject.conditions);
+    const Result* by_default = standings.find(default_config(instance));
+    if (space->reference == Reference::default_config && by_default != nullptr &&
+        by_default->status == Status::wrong_result &&
+        by_default->config.key() != entry.default_config.key()) {
+      return {State::retune, "the default, which is the reference, now gives another output"};
+    }
+    if (entry.provisional || standings.is_restarting())
+      return {State::retune, "its run was stopped early"};
+    return {State::ok, {}};
+  }
+
+  const DeviceInfo* find_present(const DeviceInfo& tuned) {
+    if (!present_.contains(tuned.backend)) {
+      present_[tuned.backend] = list_devices(tuned.backend).devices;
+    }
+    const std::vector<DeviceInfo>& devices = present_[tuned.backend];
+    const auto found = std::ranges::find(devices, tuned.identity(), &DeviceInfo::identity);
+    return found == devices.end() ? nullptr : &*found;
+  }
+
+  const CacheLayout& cache_;
+  std::map<Backend, std::vector<DeviceInfo>> present_;
+};
+
+}  // namespace
+
+std::string name_of(Verdict::State state) {
+  constexpr std::array names{"ok",         "stale",     "retune", "damaged",
+                             "superseded", "unchecked", "untuned"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+std::vector<Verdict> audit(const CacheLayout& cache, const std::vector<fs::path>& spaces,
+                           const std::string& device) {
+  const std::vector<std::string> devices = device.empty() ? cache.devices() : std::vector{device};
+  Auditor auditor(cache);
+  for (const fs::path& path : spaces) {
+    const auto space = load_space(path);
+    const std::size_t before = auditor.verdicts.size();
+    for (const std::string& identity : devices) {
+      for (const EntryFolder& folder : cache.folders(identity, space->name)) {
+        auditor.check(folder, space);
+      }
+    }
+    if (auditor.verdicts.size() == before) {
+      auditor.verdicts.push_back(
+          {State::untuned, {}, device, space->name, {}, "it has no winner in this cache"});
+    }
+  }
+  for (const std::string& identity : spaces.empty() ? devices : std::vector<std::string>()) {
+    for (const EntryFolder& folder : cache.folders(identity)) auditor.check(folder, nullptr);
+  }
+  return std::move(auditor.verdicts);
+}
+
+}  // namespace warptune

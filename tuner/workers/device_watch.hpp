@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "core/device/device_info.hpp"
+#include "core/support/clock.hpp"
+#include "core/support/files.hpp"
+#include "tuner/base/evaluator.hpp"
+#include "tuner/measure/nvml.hpp"
+
+namespace warptune {
+
+/// Warns, once for each cause, when a device is busy or throttled. What it cannot find out it
+/// passes over, since tuning works without it.
+class DeviceWatch {
+ public:
+  /// Make it before the first worker opens the device. Other tuners see it while it lives.
+  DeviceWatch(const DeviceInfo& device, std::optional<GpuMonitor> monitor, Warn warn);
+
+  /// Both of these, but the second once a second at most.
+  void look();
+  void look_for_tuners();
+  void ask_monitor();
+
+ private:
+  void warn_once(const std::string& condition);
+
+  DeviceInfo device_;
+  std::optional<GpuMonitor> monitor_;
+  Warn warn_;
+  FileDescriptor claim_;
+  Stopwatch since_asked_;
+  bool was_crowded_ = false;
+  std::set<std::string> warned_;
+};
+
+}  // namespace warptune
