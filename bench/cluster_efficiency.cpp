@@ -12,7 +12,7 @@
 
 #include "core/backends/discovery.hpp"
 #include "core/support/hash.hpp"
-#include "tuner/cluster/rank_crew.hpp"
+#include "tuner/cluster/rank_peers.hpp"
 #include "tuner/cluster/shared_evaluator.hpp"
 #include "tuner/results/result_file.hpp"
 #include "tuner/search/search.hpp"
@@ -73,24 +73,25 @@ void coordinate(Messenger& messenger, const fs::path& space, ResultSet& set, dou
   const Instance instance(load_space_to_count(space, faults), stand_in_device(Backend::cuda), {});
   const EntryFolder folder{fs::temp_directory_path() / ("warptune-" + unique_token())};
   JournalWriter journal(folder, {});
-  Ledger ledger(instance, {}, &journal);
+  ResultLog result_log(instance, {}, &journal);
   std::vector<int> helpers(messenger.size() - 1);
   std::iota(helpers.begin(), helpers.end(), 1);
   RecordedDevice own(set, scale);
-  RankCrew crew(messenger, helpers);
-  SharedEvaluator evaluator(own, crew, [](const std::string& warning) { throw Error(warning); });
+  RankPeers peers(messenger, helpers);
+  SharedEvaluator evaluator(own, peers, [](const std::string& warning) { throw Error(warning); });
   const auto strategy = make_strategy("random", instance, 0);
 
   Tally tally;
   const Stopwatch clock;
   const std::clock_t cpu_before = std::clock();
-  search(instance, *strategy, evaluator, ledger, {}, tally);
+  search(instance, *strategy, evaluator, result_log, {}, tally);
   const double cpu_seconds = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC;
   const double seconds = clock.seconds();
   fs::remove_all(folder.path);
 
   double work = 0;
-  for (const auto& [key, result] : ledger.standings().results) work += cost_in_seconds(result);
+  for (const auto& [key, result] : result_log.known_results().results)
+    work += cost_in_seconds(result);
   const auto count = static_cast<double>(tally.measured);
   fmt::print("{} ranks, {} candidates of {:.3f} s each at scale {}: {:.2f} s, {:.1f}% efficiency\n",
              messenger.size(), count, work / count, scale, seconds,

@@ -6,32 +6,34 @@
 #include <algorithm>
 #include <set>
 
-#include "cache/standings.hpp"
+#include "cache/known_results.hpp"
 
 namespace warptune {
 namespace {
 
-Entry make_entry(const History& history, const JournalHeader& header, const Standings& standings) {
+Entry make_entry(const History& history, const JournalHeader& header,
+                 const KnownResults& known_results) {
   Entry entry;
-  entry.subject = header.subject;
-  entry.provisional = !standings.finals;
-  if (standings.finals) {
-    entry.ranking = standings.finals->ranking;
-    entry.displaced = standings.displaced;
+  entry.run_identity = header.run_identity;
+  entry.provisional = !known_results.finals;
+  if (known_results.finals) {
+    entry.ranking = known_results.finals->ranking;
+    entry.displaced = known_results.displaced;
     std::ranges::stable_sort(entry.displaced, {}, &Finalist::cost);
     for (auto* list : {&entry.ranking, &entry.displaced}) {
       for (Finalist& finalist : *list) finalist.samples_ms.clear();
     }
   } else {
-    entry.ranking = {as_finalist(*standings.by_cost()[0])};
+    entry.ranking = {as_finalist(*known_results.by_cost()[0])};
   }
-  if (const Result* winner = standings.find(entry.winner().config)) {
+  if (const Result* winner = known_results.find(entry.winner().config)) {
     entry.resources = winner->resources;
     entry.binaries = winner->binaries;
   }
-  entry.default_config = standings.finals ? standings.finals_default.value_or(header.default_config)
-                                          : header.default_config;
-  const Result* by_default = standings.find(entry.default_config);
+  entry.default_config = known_results.finals
+                             ? known_results.finals_default.value_or(header.default_config)
+                             : header.default_config;
+  const Result* by_default = known_results.find(entry.default_config);
   if (by_default != nullptr && by_default->ok()) entry.default_time_ms = by_default->time_ms;
   entry.journals = history.coverage;
   return entry;
@@ -42,7 +44,7 @@ Entry make_entry(const History& history, const JournalHeader& header, const Stan
 Entry parse_entry(const std::string& text, const fs::path& file) {
   const Json json = parse_stored_json(text);
   Entry entry;
-  entry.subject = read_subject(json, file);
+  entry.run_identity = read_run_identity(json, file);
   json.at("provisional").get_to(entry.provisional);
   entry.ranking.push_back(json.at("best"));
   for (const Json& finalist : json.at("runners_up")) entry.ranking.push_back(finalist);
@@ -61,29 +63,29 @@ std::optional<Entry> derive_entry(const History& history) {
   std::set<Fingerprint> seen;
   std::set<std::string> faulty;
   for (auto journal = history.journals.rbegin(); journal != history.journals.rend(); ++journal) {
-    const Fingerprint& conditions = journal->header.subject.conditions;
+    const Fingerprint& conditions = journal->header.run_identity.conditions;
     if (!seen.insert(conditions).second) continue;
-    Standings standings = standings_under(history, conditions);
+    KnownResults known_results = known_results_under(history, conditions);
     for (const std::string& key : faulty) {
-      const auto known = standings.results.find(key);
-      if (known != standings.results.end())
-        standings.add(failed(known->second.config, Status::wrong_result, {}));
+      const auto known = known_results.results.find(key);
+      if (known != known_results.results.end())
+        known_results.add(failed(known->second.config, Status::wrong_result, {}));
     }
-    for (const auto& [key, result] : standings.results) {
+    for (const auto& [key, result] : known_results.results) {
       if (result.status >= Status::wrong_result && result.status <= Status::crashed &&
           !result.killed)
         faulty.insert(key);
     }
-    if (standings.finals) return make_entry(history, journal->header, standings);
-    if (!provisional && !standings.by_cost().empty()) {
-      provisional = make_entry(history, journal->header, standings);
+    if (known_results.finals) return make_entry(history, journal->header, known_results);
+    if (!provisional && !known_results.by_cost().empty()) {
+      provisional = make_entry(history, journal->header, known_results);
     }
   }
   return provisional;
 }
 
 void write_entry(const EntryFolder& folder, const Entry& entry) {
-  Json json = entry.subject;
+  Json json = entry.run_identity;
   json["provisional"] = entry.provisional;
   json["best"] = entry.winner();
   json["resources"] = entry.resources;

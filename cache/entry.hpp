@@ -10,7 +10,7 @@ namespace warptune {
 
 /// The winner for one device, space and problem: the small file that a launcher reads.
 struct Entry {
-  Subject subject;
+  RunIdentity run_identity;
   /// The best of a run that was stopped before its finals.
   bool provisional = false;
   /// The winner, then the other finalists by cost. Never empty.

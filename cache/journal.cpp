@@ -19,7 +19,7 @@ namespace {
 constexpr std::string_view extension = ".jsonl";
 
 Json header_json(const JournalHeader& header) {
-  Json json = header.subject;
+  Json json = header.run_identity;
   json["parameters"] = header.parameters;
   json["default"] = header.default_config;
   json["started"] = header.started;
@@ -29,7 +29,7 @@ Json header_json(const JournalHeader& header) {
 }
 
 JournalHeader read_header(const Json& json, const fs::path& file) {
-  JournalHeader header{read_subject(json, file), {}, json.at("default"), json.at("started")};
+  JournalHeader header{read_run_identity(json, file), {}, json.at("default"), json.at("started")};
   for (const auto& [name, values] : json.at("parameters").get_ref<const Json::object_t&>()) {
     Value::List list;
     for (const Json& value : values) from_json(value, list.emplace_back());

@@ -8,7 +8,7 @@
 
 #include "cache/layout.hpp"
 #include "cache/result.hpp"
-#include "cache/subject.hpp"
+#include "cache/run_identity.hpp"
 #include "core/support/clock.hpp"
 #include "core/support/files.hpp"
 
@@ -20,7 +20,7 @@ using Coverage = std::map<std::string, std::uint64_t>;
 Coverage coverage_from(const Json& json);
 
 struct JournalHeader {
-  Subject subject;
+  RunIdentity run_identity;
   /// Each parameter's name with the list of its values, in the space's order.
   Settings parameters;
   Settings default_config;

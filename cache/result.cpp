@@ -129,7 +129,7 @@ void from_json(const Json& json, Finalist& finalist) {
 void to_json(Json& json, const Finals& finals) {
   json = {{"ranking", finals.ranking},
           {"incumbent", finals.incumbent},
-          {"field", finals.field},
+          {"field", finals.candidates},
           {"overtaken", finals.overtaken},
           {"timestamp", finals.timestamp}};
 }
@@ -138,7 +138,7 @@ void from_json(const Json& json, Finals& finals) {
   json.at("ranking").get_to(finals.ranking);
   if (finals.ranking.empty()) throw Error("the finals have no winner");
   json.at("incumbent").get_to(finals.incumbent);
-  json.at("field").get_to(finals.field);
+  json.at("field").get_to(finals.candidates);
   if (json.contains("overtaken")) json.at("overtaken").get_to(finals.overtaken);
   json.at("timestamp").get_to(finals.timestamp);
 }

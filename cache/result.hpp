@@ -104,7 +104,8 @@ struct Finals {
   std::string incumbent;
   /// A digest of the default and of the valid candidates from which the finalists were chosen.
   /// While it stays the same, there is no call for new finals.
-  std::string field;
+  /// It is stored as "field".
+  std::string candidates;
   std::string timestamp;
   /// The keys of the candidates that lost although their time is as low as the winner's.
   std::vector<std::string> overtaken{};

@@ -18,7 +18,7 @@ auto dissimilarity(const DeviceInfo& a, const DeviceInfo& b) {
                     a.name != b.name);
 }
 
-std::vector<std::string> differences_between(const Subject& there, const Instance& here) {
+std::vector<std::string> differences_between(const RunIdentity& there, const Instance& here) {
   std::vector<std::string> found;
   const auto compare = [&](std::string_view part, const Value& theirs, const Value& ours) {
     if (theirs == ours) return;
@@ -48,9 +48,9 @@ Settings forced_config(const Instance& instance, const Settings& given) {
 }
 
 /// The search for one problem.
-class Selector::Inquiry {
+class Selector::ProblemLookup {
  public:
-  Inquiry(Selector& selector, const Instance& instance, const Refusals& refused)
+  ProblemLookup(Selector& selector, const Instance& instance, const Refusals& refused)
       : selector_(selector),
         instance_(instance),
         refused_(refused),
@@ -71,9 +71,9 @@ class Selector::Inquiry {
     EntryFolder folder;
   };
 
-  Found load(Shelf& shelf, const std::string& device, const std::string& problem) {
-    Found found{nullptr, shelf.folder(device, selector_.version_, problem)};
-    found.entry = shelf.entry(found.folder);
+  Found load(CacheReader& reader, const std::string& device, const std::string& problem) {
+    Found found{nullptr, reader.folder(device, selector_.version_, problem)};
+    found.entry = reader.entry(found.folder);
     if (found.entry) reinstate_displaced(found);
     return found;
   }
@@ -113,7 +113,7 @@ class Selector::Inquiry {
     selection_.config = in_order(entry.winner().config);
     selection_.source = source;
     selection_.reason = reason;
-    selection_.differences = differences_between(entry.subject, instance_);
+    selection_.differences = differences_between(entry.run_identity, instance_);
     if (source != Source::similar_device && !stands_in_) mark_for_retuning(entry);
     selection_.entry = std::move(found.entry);
     selection_.folder = std::move(found.folder);
@@ -122,7 +122,7 @@ class Selector::Inquiry {
 
   void mark_for_retuning(const Entry& entry) {
     const Fingerprint& conditions = selector_.conditions_;
-    Fingerprint comparable = entry.subject.conditions;
+    Fingerprint comparable = entry.run_identity.conditions;
     std::erase_if(comparable, [&](const auto& part) { return !conditions.contains(part.first); });
     std::string why = describe_changes(comparable, conditions);
     if (why.empty() && entry.provisional) why = "that run was stopped early";
@@ -135,7 +135,7 @@ class Selector::Inquiry {
     if (selection_.retune) selection_.reason += fmt::format("; re-tune it: {}", why);
   }
 
-  [[nodiscard]] std::string subject() const {
+  [[nodiscard]] std::string run_identity() const {
     const std::string problem = instance_.problem().describe();
     return fmt::format("{}{}{}{}", problem, problem.empty() ? "" : " on ", device_,
                        stands_in_ ? ", which stands in for this device" : "");
@@ -144,7 +144,7 @@ class Selector::Inquiry {
   /// Why there is no exact match.
   [[nodiscard]] std::string account() const {
     return (selection_.stale ? "the tuned entry is stale: " + staleness_
-                             : "nothing is tuned for " + subject()) +
+                             : "nothing is tuned for " + run_identity()) +
            passed_over_;
   }
 
@@ -154,8 +154,8 @@ class Selector::Inquiry {
   }
 
   bool take_exact() {
-    for (Shelf& shelf : selector_.shelves_) {
-      Found found = load(shelf, device_, problem_);
+    for (CacheReader& reader : selector_.readers_) {
+      Found found = load(reader, device_, problem_);
       if (!found.entry) continue;
       const Finalist& winner = found.entry->winner();
       if (const auto why = why_unusable(winner)) {
@@ -163,7 +163,7 @@ class Selector::Inquiry {
         continue;
       }
       selection_.stale = false;
-      return take(std::move(found), Source::exact, "tuned for " + subject());
+      return take(std::move(found), Source::exact, "tuned for " + run_identity());
     }
     if (!selection_.stale) explain_other_kernel();
     return false;
@@ -171,19 +171,19 @@ class Selector::Inquiry {
 
   // Among versions of the kernel, the one with the fewest differences explains the most.
   void explain_other_kernel() {
-    const bool any_current = std::ranges::any_of(selector_.shelves_, [&](Shelf& shelf) {
-      return shelf.problems(device_, selector_.version_).first() != nullptr;
+    const bool any_current = std::ranges::any_of(selector_.readers_, [&](CacheReader& reader) {
+      return reader.problems(device_, selector_.version_).first() != nullptr;
     });
     std::string fewest;
-    for (Shelf& shelf : selector_.shelves_) {
-      for (const std::string& version : shelf.versions(device_)) {
+    for (CacheReader& reader : selector_.readers_) {
+      for (const std::string& version : reader.versions(device_)) {
         if (version == selector_.version_) continue;
-        auto entry = shelf.entry(shelf.folder(device_, version, problem_));
+        auto entry = reader.entry(reader.folder(device_, version, problem_));
         const std::string* other =
-            entry || any_current ? nullptr : shelf.problems(device_, version).first();
-        if (other != nullptr) entry = shelf.entry(shelf.folder(device_, version, *other));
+            entry || any_current ? nullptr : reader.problems(device_, version).first();
+        if (other != nullptr) entry = reader.entry(reader.folder(device_, version, *other));
         if (!entry) continue;
-        const std::string changes = describe_changes(entry->subject.kernel, selector_.kernel_);
+        const std::string changes = describe_changes(entry->run_identity.kernel, selector_.kernel_);
         if (!changes.empty() && (fewest.empty() || changes.size() < fewest.size()))
           fewest = changes;
       }
@@ -194,25 +194,25 @@ class Selector::Inquiry {
   std::optional<Found> nearest_on(const std::string& device) {
     struct Candidate {
       double distance;
-      Shelf* shelf;
+      CacheReader* reader;
       const std::string* name;
     };
     std::vector<Candidate> candidates;
-    for (Shelf& shelf : selector_.shelves_) {
-      const auto neighbours = shelf.problems(device, selector_.version_).neighbours(problem_);
+    for (CacheReader& reader : selector_.readers_) {
+      const auto neighbours = reader.problems(device, selector_.version_).neighbours(problem_);
       candidates.reserve(candidates.size() + neighbours.size());
       for (const auto& [distance, name] : neighbours)
-        candidates.push_back({distance, &shelf, name});
+        candidates.push_back({distance, &reader, name});
     }
     // The order is total, so that every rank of a job chooses alike. The first nearly always
     // serves, so nothing is sorted.
     const auto nearer = [](const Candidate& a, const Candidate& b) {
-      return std::tie(a.distance, a.shelf, *a.name) < std::tie(b.distance, b.shelf, *b.name);
+      return std::tie(a.distance, a.reader, *a.name) < std::tie(b.distance, b.reader, *b.name);
     };
     for (auto next = candidates.begin(); next != candidates.end(); ++next) {
       std::iter_swap(next, std::min_element(next, candidates.end(), nearer));
       if (device == device_ && *next->name == problem_) continue;
-      Found found = load(*next->shelf, device, *next->name);
+      Found found = load(*next->reader, device, *next->name);
       if (!found.entry) continue;
       const auto why = why_unusable(found.entry->winner());
       if (!why) return found;
@@ -228,31 +228,32 @@ class Selector::Inquiry {
   bool take_nearest_problem() {
     auto found = nearest_on(device_);
     if (!found) return false;
-    const std::string reason = fmt::format("{}; the nearest problem with a valid winner is {}",
-                                           account(), found->entry->subject.problem.describe());
+    const std::string reason =
+        fmt::format("{}; the nearest problem with a valid winner is {}", account(),
+                    found->entry->run_identity.problem.describe());
     return take(std::move(*found), Source::nearest_problem, reason);
   }
 
   bool take_similar_device() {
     const DeviceInfo& here = instance_.device();
     std::set<std::string> others;
-    for (Shelf& shelf : selector_.shelves_)
-      others.insert(shelf.devices().begin(), shelf.devices().end());
+    for (CacheReader& reader : selector_.readers_)
+      others.insert(reader.devices().begin(), reader.devices().end());
     std::optional<Found> best;
     for (const std::string& device : others) {
       if (device == device_ || !device.starts_with(name_of(here.backend))) continue;
       auto found = nearest_on(device);
-      if (!found || found->entry->subject.device.is_cpu != here.is_cpu) continue;
-      if (!best || dissimilarity(here, found->entry->subject.device) <
-                       dissimilarity(here, best->entry->subject.device)) {
+      if (!found || found->entry->run_identity.device.is_cpu != here.is_cpu) continue;
+      if (!best || dissimilarity(here, found->entry->run_identity.device) <
+                       dissimilarity(here, best->entry->run_identity.device)) {
         best = std::move(found);
       }
     }
     if (!best) return false;
-    const Subject& donor = best->entry->subject;
-    const std::string name(trim(donor.device.identity() + " " + donor.problem.describe()));
+    const RunIdentity& prior = best->entry->run_identity;
+    const std::string name(trim(prior.device.identity() + " " + prior.problem.describe()));
     const std::string reason = fmt::format("{}; borrowed from {}: {}", account(), name,
-                                           join(differences_between(donor, instance_), ", "));
+                                           join(differences_between(prior, instance_), ", "));
     return take(std::move(*best), Source::similar_device, reason);
   }
 
@@ -279,7 +280,7 @@ Selector::Selector(const Space& space, Policy policy, Fingerprint conditions)
       kernel_(kernel_fingerprint(space)),
       version_(digest_of(kernel_)) {
   for (const CacheLayout& cache : policy_.caches)
-    shelves_.emplace_back(cache, space.name, warnings_);
+    readers_.emplace_back(cache, space.name, warnings_);
 }
 
 Selection Selector::select(const Instance& instance, const Refusals& refused) {
@@ -290,7 +291,7 @@ Selection Selector::select(const Instance& instance, const Refusals& refused) {
     forced.reason = "the configuration is forced";
     return forced;
   }
-  Selection selection = Inquiry(*this, instance, refused).run();
+  Selection selection = ProblemLookup(*this, instance, refused).run();
   selection.warnings = std::exchange(warnings_, {});
   return selection;
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cache/cache_reader.hpp"
 #include "cache/policy.hpp"
-#include "cache/shelf.hpp"
 
 namespace warptune {
 
@@ -52,14 +52,14 @@ class Selector {
   void enforce(const Instance& instance, const Selection& selection) const;
 
  private:
-  class Inquiry;
+  class ProblemLookup;
 
   Policy policy_;
   Fingerprint conditions_;
   Fingerprint kernel_;
   std::string version_;
   std::vector<std::string> warnings_;
-  std::vector<Shelf> shelves_;
+  std::vector<CacheReader> readers_;
 };
 
 /// The default, with `given` in place of its values. Throws InputError where that cannot run.

@@ -55,7 +55,8 @@ std::shared_ptr<DeviceKernel> KernelLoader::load(const Catalog::Chosen& chosen,
 
 std::shared_ptr<DeviceKernel> KernelLoader::load_stored(const Selection& selection,
                                                         const std::string& digest) {
-  if (!selection.entry || !shares_binaries(selection.entry->subject.device, context_->info())) {
+  if (!selection.entry ||
+      !shares_binaries(selection.entry->run_identity.device, context_->info())) {
     return nullptr;
   }
   const fs::path file = selection.folder.binary_file(digest);

@@ -4,7 +4,7 @@ include(GoogleTest)
 
 add_executable(warptune-tests
   cluster/sharing_test.cpp
-  cluster/teams_test.cpp
+  cluster/groups_test.cpp
   compiling/batch_test.cpp
   compiling/command_test.cpp
   compiling/nvcc_test.cpp
@@ -30,11 +30,11 @@ add_executable(warptune-tests
   faults/soak_test.cpp
   faults/stored_runs.cpp
   faults/upkeep_test.cpp
+  formats/cross_timing_test.cpp
   formats/diff_test.cpp
   formats/example_cache_test.cpp
   formats/result_files_test.cpp
   formats/t1_test.cpp
-  formats/visiting_test.cpp
   fuzz/findings_test.cpp
   fuzz/targets.cpp
   properties/cache_properties.cpp

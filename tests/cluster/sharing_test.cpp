@@ -7,7 +7,7 @@
 
 #include "core/support/hash.hpp"
 #include "tests/support/project.hpp"
-#include "tuner/cluster/local_crew.hpp"
+#include "tuner/cluster/local_peers.hpp"
 #include "tuner/cluster/shared_evaluator.hpp"
 #include "tuner/workers/device_watch.hpp"
 
@@ -48,13 +48,13 @@ class NamedDevice final : public Evaluator {
 class Sharing : public ::testing::Test {
  protected:
   void hire(const std::string& name, int patience, int life = INT32_MAX) {
-    crew.add(name,
-             [=](const Warn&) { return std::make_unique<NamedDevice>(name, patience, life); });
+    peers.add(name,
+              [=](const Warn&) { return std::make_unique<NamedDevice>(name, patience, life); });
   }
 
   /// How many each device measured. Expects each candidate once.
   std::map<std::string, int> measure(int candidates) {
-    SharedEvaluator shared(own, crew, warn);
+    SharedEvaluator shared(own, peers, warn);
     std::map<std::string, int> by_device;
     std::set<std::string> seen;
     for (int submitted = 0, collected = 0; collected < candidates;) {
@@ -71,7 +71,7 @@ class Sharing : public ::testing::Test {
   }
 
   NamedDevice own{"own", 4};
-  LocalCrew crew;
+  LocalPeers peers;
   std::vector<std::string> warnings;
   Warn warn = [this](const std::string& warning) { warnings.push_back(warning); };
 };
@@ -87,7 +87,8 @@ TEST_F(Sharing, AFasterDeviceGetsMoreAndTheFinalsStayOnOne) {
 
 TEST_F(Sharing, TheOthersTakeOverFromADeviceThatFails) {
   hire("doomed", 4, 7);
-  crew.add("absent", [](const Warn&) -> std::unique_ptr<Evaluator> { throw Error("no such GPU"); });
+  peers.add("absent",
+            [](const Warn&) -> std::unique_ptr<Evaluator> { throw Error("no such GPU"); });
   EXPECT_EQ(measure(100), (std::map<std::string, int>{{"doomed", 7}, {"own", 93}}));
   EXPECT_THAT(warnings,
               ElementsAre(HasSubstr("no such GPU"), HasSubstr("doomed fell off the bus")));
@@ -103,7 +104,7 @@ TEST_F(Sharing, ACandidateThatDisablesDevicesIsNotHandedToAll) {
 TEST_F(Sharing, AResultThatWasOnItsWayWhenAllWasAbandonedIsDropped) {
   hire("first", 1);
   hire("second", 1);
-  SharedEvaluator shared(own, crew, warn);
+  SharedEvaluator shared(own, peers, warn);
   for (int x = 0; x < 3; ++x) shared.submit({{{"x", x}}});
   ASSERT_EQ(shared.collect(std::nullopt).value().message, "first");
   shared.abandon();

@@ -126,7 +126,7 @@ TEST_P(Environment, AnotherCompilerOrTimingMethodIsNamedAndNeverRankedWithThisOn
   const fs::path journal = list_folder(entry_folder().journal_folder()).at(0);
   std::vector<std::string> damage;
   Journal old = parse_journal(read_file(journal), journal, damage).value();
-  old.header.subject.conditions.at("compiler") = "old 1.0";
+  old.header.run_identity.conditions.at("compiler") = "old 1.0";
   for (Result& result : old.results) result.time_ms = 1e-9;
   for (Finalist& finalist : old.finals.at(0).ranking) finalist.time_ms = 1e-9;
   project.write(journal, journal_text(old));

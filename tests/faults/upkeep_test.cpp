@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <sys/stat.h>
 
-#include "cache/standings.hpp"
+#include "cache/known_results.hpp"
 #include "tests/faults/stored_runs.hpp"
 #include "tuner/results/cached_sets.hpp"
 #include "tuner/results/result_file.hpp"

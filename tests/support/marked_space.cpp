@@ -36,7 +36,7 @@ EntryFolder store_winner(const fs::path& cache, const Instance& instance, const 
   const JournalHeader header =
       journal_header(instance, stated_conditions(instance.space(), instance.device()));
   Entry entry;
-  entry.subject = header.subject;
+  entry.run_identity = header.run_identity;
   entry.default_config = header.default_config;
   entry.ranking = {{winner, 1, 0, false, {}}};
   if (binary) {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "cache/known_results.hpp"
 #include "cache/select.hpp"
-#include "cache/standings.hpp"
 #include "tests/support/scale_space.hpp"
 #include "tuner/results/cached_sets.hpp"
 #include "tuner/results/kernel_tuner.hpp"
@@ -131,10 +131,10 @@ TEST_F(Cache, ARestartVoidsTheResultsButKeepsTheWinnerUntilThereIsANewOne) {
   JournalWriter journal = open_journal(load());
   journal.append_restart(utc_timestamp());
   journal.append(timed(config(32), 5));
-  const Standings standings = standings_under(read_history(cache.folder_of(load())),
-                                              stated_conditions(load().space(), imaginary_gpu()));
-  EXPECT_TRUE(standings.is_restarting());
-  EXPECT_EQ(standings.by_cost().size(), 1);
+  const KnownResults known_results = known_results_under(
+      read_history(cache.folder_of(load())), stated_conditions(load().space(), imaginary_gpu()));
+  EXPECT_TRUE(known_results.is_restarting());
+  EXPECT_EQ(known_results.by_cost().size(), 1);
   EXPECT_EQ(choose(load()).config.key(), config(64).key());
 }
 

@@ -47,7 +47,7 @@ class Replaying : public ::testing::Test {
     return program("../lib/lib" + name + ".so");
   }
   static double slope(int x, int y) { return 1 + std::abs(x - 7) + std::abs(y - 27); }
-  /// Without any pattern, so that only a donor can tell where the best is.
+  /// Without any pattern, so that only a prior can tell where the best is.
   static double scatter(int x, int y) {
     return 1 + std::sqrt(static_cast<double>(std::mt19937(100 * x + y)() % 10'000));
   }
@@ -102,7 +102,7 @@ TEST_F(Replaying, AStrategySeesOnlyTheResultsThatItAskedFor) {
   EXPECT_EQ(replay({"--budget", "20"})["trials"], trials);
 }
 
-TEST_F(Replaying, ADonorThatPredictsIsFollowedEvenBesideOneThatMisleads) {
+TEST_F(Replaying, APriorThatPredictsIsFollowedEvenBesideOneThatMisleads) {
   record("here.json", 30, scatter);
   record("like.json", 30, [](int x, int y) { return 3 * scatter(x, y) + slope(x, y) / 10; });
   record("unlike.json", 30, [](int x, int y) { return scatter(y + 50, x); });
@@ -114,14 +114,14 @@ TEST_F(Replaying, ADonorThatPredictsIsFollowedEvenBesideOneThatMisleads) {
   EXPECT_EQ(final_quality(replay(warm)), 1);
 }
 
-TEST_F(Replaying, ADonorAlsoOrdersASearchOfEverything) {
+TEST_F(Replaying, APriorAlsoOrdersASearchOfEverything) {
   record("here.json", 20, scatter);
   const Json json = replay({"--repeats", "5", "--warm-start", project.path("here.json")});
   EXPECT_EQ(json["trials"][0].size(), 400);
   EXPECT_LE(json["within_2_percent"]["evaluations"], 5);
 }
 
-TEST_F(Replaying, ADonorThatIsWrongIsOverruled) {
+TEST_F(Replaying, APriorThatIsWrongIsOverruled) {
   record("here.json", 30, slope);
   record("reversed.json", 30, [](int x, int y) { return 1 / slope(x, y); });
   EXPECT_EQ(final_quality(replay({"--budget", "40", "--repeats", "3", "--warm-start",

@@ -51,12 +51,12 @@ class Searching : public ScaleSpace {
               const std::optional<Settings>& incumbent = std::nullopt) {
     const Instance instance = load();
     SimulatedDevice device(model);
-    Ledger ledger(instance, known, nullptr);
+    ResultLog result_log(instance, known, nullptr);
     tally = {};
-    search(instance, *make_strategy("random", instance, seed), device, ledger,
+    search(instance, *make_strategy("random", instance, seed), device, result_log,
            {{config(256)}, budget, {}}, tally);
-    Finals finals = run_finals(device, ledger, {config(256), incumbent, {}}).value();
-    known = ledger.standings();
+    Finals finals = run_finals(device, result_log, {config(256), incumbent, {}}).value();
+    known = result_log.known_results();
     return finals;
   }
 
@@ -65,7 +65,7 @@ class Searching : public ScaleSpace {
   }
   static std::string winner(const Finals& finals) { return finals.ranking[0].config.key(); }
 
-  Standings known;
+  KnownResults known;
   Tally tally;
   std::uint64_t seed = 0;
 };
@@ -125,11 +125,11 @@ TEST_F(Searching, ARaisedLimitRetriesTheTimeouts) {
   Result timeout = failed(config(32), Status::timeout, "");
   timeout.overrun = Overrun{false, 10};
   known.add(timeout);
-  EXPECT_NE(Ledger(load(), known, nullptr).reusable(config(32)), nullptr);
+  EXPECT_NE(ResultLog(load(), known, nullptr).reusable(config(32)), nullptr);
   edit("verify:", "limits: {run_seconds: 10, compile_seconds: 500}\nverify:");
-  EXPECT_NE(Ledger(load(), known, nullptr).reusable(config(32)), nullptr);
+  EXPECT_NE(ResultLog(load(), known, nullptr).reusable(config(32)), nullptr);
   edit("run_seconds: 10", "run_seconds: 11");
-  EXPECT_EQ(Ledger(load(), known, nullptr).reusable(config(32)), nullptr);
+  EXPECT_EQ(ResultLog(load(), known, nullptr).reusable(config(32)), nullptr);
 }
 
 std::vector<Point> proposals(const Instance& instance, const char* name, std::uint64_t seed,

@@ -8,7 +8,7 @@
 #include "tests/support/scale_space.hpp"
 #include "tuner/run/tuning_options.hpp"
 #include "tuner/search/domain.hpp"
-#include "tuner/search/model/suspects.hpp"
+#include "tuner/search/model/failing_values.hpp"
 #include "tuner/search/pacing.hpp"
 #include "tuner/search/search.hpp"
 
@@ -81,14 +81,14 @@ class Strategies : public ScaleSpace {
   }
 
   Tally run(const std::string& strategy, std::optional<std::uint64_t> budget,
-            std::uint64_t seed = 0, const Standings& earlier = {}) {
+            std::uint64_t seed = 0, const KnownResults& earlier = {}) {
     device.submitted.clear();
-    Ledger ledger(*instance, earlier, nullptr);
+    ResultLog result_log(*instance, earlier, nullptr);
     plan.budget.candidates = budget;
     Tally tally;
-    search(*instance, *make_strategy(strategy, {domain, seed, budget.has_value()}), device, ledger,
-           plan, tally);
-    known = ledger.standings();
+    search(*instance, *make_strategy(strategy, {domain, seed, budget.has_value()}), device,
+           result_log, plan, tally);
+    known = result_log.known_results();
     return tally;
   }
 
@@ -117,7 +117,7 @@ class Strategies : public ScaleSpace {
   std::shared_ptr<const Domain> domain;
   LandscapeDevice device{valley};
   SearchPlan plan;
-  Standings known;
+  KnownResults known;
 };
 
 TEST_F(Strategies, EachSpendsItsBudgetInFullEvenToTheLastConfigurationOrWhereAllFail) {
@@ -178,20 +178,20 @@ TEST_F(Strategies, AutoGivesUpOnAValueThatAlwaysFails) {
     EXPECT_LT(run("auto", 150, seed).count_of(Status::launch_error), 25) << seed;
 }
 
-TEST(SuspectValues, AreTriedAgainLaterAndClearedByOneSuccess) {
-  Suspects suspects;
-  suspects.add({{0, 0}, 1});
+TEST(FailingValueRule, AreTriedAgainLaterAndClearedByOneSuccess) {
+  FailingValues failing_values;
+  failing_values.add({{0, 0}, 1});
   for (std::uint32_t i = 0; i < 6; ++i) {
-    EXPECT_FALSE(suspects.rule_out({1, 0}));
-    suspects.add({{1, i}});
+    EXPECT_FALSE(failing_values.rule_out({1, 0}));
+    failing_values.add({{1, i}});
   }
-  EXPECT_TRUE(suspects.rule_out({1, 0}));
-  EXPECT_FALSE(suspects.rule_out({0, 5}));
-  for (std::uint32_t i = 0; i < 25; ++i) suspects.add({{0, i}, 1});
-  EXPECT_FALSE(suspects.rule_out({1, 0}));
-  suspects.add({{1, 6}, 1});
-  for (std::uint32_t i = 7; i < 20; ++i) suspects.add({{1, i}});
-  EXPECT_FALSE(suspects.rule_out({1, 0}));
+  EXPECT_TRUE(failing_values.rule_out({1, 0}));
+  EXPECT_FALSE(failing_values.rule_out({0, 5}));
+  for (std::uint32_t i = 0; i < 25; ++i) failing_values.add({{0, i}, 1});
+  EXPECT_FALSE(failing_values.rule_out({1, 0}));
+  failing_values.add({{1, 6}, 1});
+  for (std::uint32_t i = 7; i < 20; ++i) failing_values.add({{1, i}});
+  EXPECT_FALSE(failing_values.rule_out({1, 0}));
 }
 
 TEST_F(Strategies, AutoTriesAllOfASmallSpaceButItsBestEarly) {

@@ -77,7 +77,7 @@ std::optional<DeviceInfo> cached_device(const CacheLayout& cache, const std::str
   if (std::ranges::count(cache.devices(), identity) == 0) return std::nullopt;
   std::vector<std::string> damage;
   for (const EntryFolder& folder : cache.folders(identity)) {
-    if (const auto entry = load_entry(folder, damage)) return entry->subject.device;
+    if (const auto entry = load_entry(folder, damage)) return entry->run_identity.device;
   }
   return std::nullopt;
 }

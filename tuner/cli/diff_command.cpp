@@ -5,7 +5,7 @@
 #include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/result_options.hpp"
-#include "tuner/tools/compare/visits.hpp"
+#include "tuner/tools/compare/cross_timing.hpp"
 #include "tuner/tools/report/diff.hpp"
 #include "tuner/tools/report/progress.hpp"
 #include "tuner/tools/report/summary.hpp"
@@ -23,16 +23,16 @@ double allowed_share(const std::string& text) {
 
 // Returns whether every run reached its end.
 bool measure_winners(const std::vector<DeviceResults>& columns, const ResultFilter& filter) {
-  const VisitPlan plan = plan_visits(columns, labels_of(columns), filter.space);
+  const CrossTimingPlan plan = plan_cross_timings(columns, labels_of(columns), filter.space);
   for (const std::string& obstacle : plan.obstacles) warn(obstacle);
   catch_interrupts();
   bool complete = true;
-  for (const Visit& visit : plan.visits) {
+  for (const CrossTiming& timing : plan.timings) {
     if (interrupt_signal() != 0) break;
     TuningOptions options;
-    options.guests = visit.guests;
-    Progress progress(title_of(visit.job.instance));
-    const TuningOutcome outcome = tune(visit.job, CacheLayout(visit.cache), options, progress);
+    options.extra_finalists = timing.extra_finalists;
+    Progress progress(title_of(timing.job.instance));
+    const TuningOutcome outcome = tune(timing.job, CacheLayout(timing.cache), options, progress);
     if (outcome.error.empty()) continue;
     fmt::print(stderr, "error: {}\n", outcome.error);
     complete = false;

@@ -68,7 +68,8 @@ std::string text_in(const std::string& format, std::span<const ResultSet> sets,
 std::string file_name_in(const std::string& format, const ResultSet& set) {
   if (format == "header") return "winners.hpp";
   if (format == "wisdom") return wisdom_file_name(set);
-  const std::string device = set.subject ? set.subject->device.identity() : slug(set.device_name);
+  const std::string device =
+      set.run_identity ? set.run_identity->device.identity() : slug(set.device_name);
   return fmt::format("{}-{}{}", slug(set.title() + " " + set.problem().describe()), device,
                      format == "flags" ? ".flags"
                      : format == "t4"  ? ".t4.json"

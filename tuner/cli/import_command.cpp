@@ -75,10 +75,10 @@ class ImportCommand final : public Command {
       set.sizes.clear();
       for (const Setting& size : problem.items) set.sizes.push_back(size.value);
     }
-    if (set.subject) {
-      set.subject->device.name = set.device_name;
-      set.subject->space = set.space;
-      if (!problem.items.empty()) set.subject->problem = problem;
+    if (set.run_identity) {
+      set.run_identity->device.name = set.device_name;
+      set.run_identity->space = set.space;
+      if (!problem.items.empty()) set.run_identity->problem = problem;
     }
     // T4 names neither. The file's own name is better than a refusal, and the warning tells the
     // way.

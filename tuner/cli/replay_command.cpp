@@ -60,9 +60,9 @@ class ReplayCommand final : public Command {
     WarmStart start;
     const auto useless = start.add_given(search_.read_warm_starts(), *recorded.domain());
     if (!useless.empty()) throw InputError(useless[0]);
-    if (!start.donors.empty() && !takes_warm_start(options.strategy))
+    if (!start.priors.empty() && !takes_warm_start(options.strategy))
       warn(describe_ignored_warm_start(options.strategy));
-    options.donors = std::move(start.donors);
+    options.priors = std::move(start.priors);
 
     std::vector<ReplayTrial> trials;
     for (std::uint64_t i = 0; i < repeats_; ++i)

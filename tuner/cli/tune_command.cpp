@@ -3,8 +3,8 @@
 
 #include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
+#include "tuner/cli/group_options.hpp"
 #include "tuner/cli/search_options.hpp"
-#include "tuner/cli/team_options.hpp"
 #include "tuner/run/logged_jobs.hpp"
 #include "tuner/search/strategy.hpp"
 #include "tuner/tools/report/progress.hpp"
@@ -26,10 +26,10 @@ Settings problem_for(const Space& space, Settings given,
   return given;
 }
 
-RunReport tune_with_progress(Team& team, const TuningJob& job, const CacheLayout& cache,
+RunReport tune_with_progress(DeviceGroup& group, const TuningJob& job, const CacheLayout& cache,
                              const TuningOptions& options) {
   Progress progress(title_of(job.instance));
-  const TuningOutcome outcome = team.tune(job, cache, options, progress);
+  const TuningOutcome outcome = group.tune(job, cache, options, progress);
   return {to_line(summary_json(job.instance, outcome)), summary_text(job.instance, outcome),
           outcome.error};
 }
@@ -49,7 +49,7 @@ class TuneCommand final : public Command {
     options.add("--l2", l2_, "STATE", "The cache's state at each launch (default: the space's)")
         .choices = {"warm", "cold"};
     options.add_flag("--retune", retune_, "Measure again what earlier runs measured");
-    team_options_.declare(options);
+    group_options_.declare(options);
     options.add_cache(cache_);
   }
 
@@ -58,9 +58,9 @@ class TuneCommand final : public Command {
     warm_starts_ = search_.read_warm_starts();
     const CacheLayout cache(cache_);
     int status = done;
-    const std::unique_ptr<Team> team = team_options_.make_team(device_);
-    const std::vector<TuningJob> jobs = team->take_jobs(
-        [&] { return logged_.empty() ? plan_jobs(*team) : logged_jobs(*team, status); }, cache,
+    const std::unique_ptr<DeviceGroup> group = group_options_.make_group(device_);
+    const std::vector<TuningJob> jobs = group->take_jobs(
+        [&] { return logged_.empty() ? plan_jobs(*group) : logged_jobs(*group, status); }, cache,
         {.jobs = jobs_});
     catch_interrupts();
 
@@ -76,15 +76,15 @@ class TuneCommand final : public Command {
         status = job_failed;
       }
     };
-    std::vector<RunReport> unspoken;
+    std::vector<RunReport> unprinted;
     for (const TuningJob& job : jobs) {
       if (interrupt_signal() != 0) break;
       RunReport report =
-          tune_with_progress(*team, job, cache, tuning_options(job.instance.space()));
-      team->speaks() ? show(report) : unspoken.push_back(std::move(report));
+          tune_with_progress(*group, job, cache, tuning_options(job.instance.space()));
+      group->prints_results() ? show(report) : unprinted.push_back(std::move(report));
     }
-    for (const RunReport& report : team->finish(unspoken)) show(report);
-    if (!team->speaks()) return done;
+    for (const RunReport& report : group->finish(unprinted)) show(report);
+    if (!group->prints_results()) return done;
     if (json) print_json({{"runs", runs}});
     if (interrupt_signal() == 0) return status;
     fmt::print(stderr, "interrupted: all results so far are kept, and the same command resumes\n");
@@ -101,11 +101,11 @@ class TuneCommand final : public Command {
     options.retune = retune_;
     options.workers.reuses_failures = !retune_;
     options.workers.jobs = static_cast<unsigned>(jobs_);
-    team_options_.apply(options, !search_.strategy.empty());
+    group_options_.apply(options, !search_.strategy.empty());
     return options;
   }
 
-  [[nodiscard]] std::vector<TuningJob> logged_jobs(const Team& team, int& status) const {
+  [[nodiscard]] std::vector<TuningJob> logged_jobs(const DeviceGroup& group, int& status) const {
     if (!problem_.empty())
       throw InputError("--logged names the problems, so it takes no --problem");
     LoggedRequest request{logged_, {}, device_, {}};
@@ -115,12 +115,12 @@ class TuneCommand final : public Command {
     for (const std::string& warning : planned.warnings) warn(warning);
     for (const std::string& fault : planned.faults) fmt::print(stderr, "error: {}\n", fault);
     if (!planned.faults.empty()) status = job_failed;
-    for (TuningJob& job : planned.jobs) job.instance = team.on_own_device(job.instance);
+    for (TuningJob& job : planned.jobs) job.instance = group.on_own_device(job.instance);
     return std::move(planned.jobs);
   }
 
   // Every mistake in every space shows before the first one compiles.
-  [[nodiscard]] std::vector<TuningJob> plan_jobs(const Team& team) const {
+  [[nodiscard]] std::vector<TuningJob> plan_jobs(const DeviceGroup& group) const {
     if (spaces_.empty()) throw InputError("a space is required, or --logged with a problem log");
     const Settings given = given_problem(problem_);
     std::vector<std::shared_ptr<const Space>> spaces;
@@ -132,7 +132,7 @@ class TuneCommand final : public Command {
     }
     std::vector<TuningJob> jobs;
     for (const auto& space : spaces) {
-      for (const DeviceInfo& device : team.devices_for(*space, device_for(device_, *space))) {
+      for (const DeviceInfo& device : group.devices_for(*space, device_for(device_, *space))) {
         for (const Settings& problem :
              list_problems(*space, device, problem_for(*space, given, spaces))) {
           jobs.emplace_back(Instance(space, device, problem));
@@ -152,7 +152,7 @@ class TuneCommand final : public Command {
   std::uint64_t jobs_ = 0;
   std::string l2_;
   bool retune_ = false;
-  TeamOptions team_options_;
+  GroupOptions group_options_;
   std::string cache_;
 };
 

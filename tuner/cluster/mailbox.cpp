@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tuner/cluster/dozer.hpp"
+#include "tuner/cluster/poll_backoff.hpp"
 
 namespace warptune {
 
@@ -20,7 +20,7 @@ std::optional<int> Mailbox::poll(Json& message) {
 }
 
 int Mailbox::wait(Json& message) {
-  for (const Dozer dozer;; dozer.doze()) {
+  for (const PollBackoff backoff;; backoff.sleep()) {
     if (const auto sender = poll(message)) return *sender;
   }
 }

@@ -10,7 +10,7 @@ namespace warptune {
 /// order. No call waits, since a blocking MPI call spins on a core that timing may need.
 class Messenger {
  public:
-  enum class Topic { team, search };
+  enum class Topic { group, search };
   struct Packet {
     int sender = 0;
     std::string bytes;

@@ -15,8 +15,8 @@ constexpr int most_losses = 3;
 
 }  // namespace
 
-SharedEvaluator::SharedEvaluator(Evaluator& own, Crew& crew, Warn warn)
-    : own_(own), crew_(crew), warn_(std::move(warn)) {
+SharedEvaluator::SharedEvaluator(Evaluator& own, PeerEvaluators& peers, Warn warn)
+    : own_(own), peers_(peers), warn_(std::move(warn)) {
   // Half the capacity keeps a device busy, and leaves less waiting behind one slow candidate when
   // the search ends.
   const auto add_lane = [&](std::size_t capacity) {
@@ -24,12 +24,12 @@ SharedEvaluator::SharedEvaluator(Evaluator& own, Crew& crew, Warn warn)
     ++working_;
   };
   add_lane(own.capacity());
-  for (const Crew::Member& member : crew.members()) add_lane(member.capacity);
+  for (const PeerEvaluators::Member& member : peers.members()) add_lane(member.capacity);
 }
 
 std::size_t SharedEvaluator::compiled() const {
   std::size_t count = own_.compiled();
-  for (const Crew::Member& member : crew_.members()) count += member.compiled;
+  for (const PeerEvaluators::Member& member : peers_.members()) count += member.compiled;
   return count;
 }
 
@@ -44,7 +44,7 @@ void SharedEvaluator::assign(Task task) {
         lanes_[emptiest].tasks.size() * lanes_[i].depth)
       emptiest = i;
   }
-  emptiest == 0 ? own_.submit(task.config) : crew_.submit(emptiest - 1, task.config, best_cost_);
+  emptiest == 0 ? own_.submit(task.config) : peers_.submit(emptiest - 1, task.config, best_cost_);
   std::string key = task.config.key();
   lanes_[emptiest].tasks.emplace(std::move(key), std::move(task));
 }
@@ -54,9 +54,9 @@ std::optional<Result> SharedEvaluator::collect(std::optional<double> best_cost) 
   best_cost_ = best_cost;
   // In turns, so that a stream of reports does not starve this process's own device.
   own_goes_first_ = !own_goes_first_;
-  auto result = own_goes_first_ ? collect_own() : collect_from_crew();
-  if (!result) result = own_goes_first_ ? collect_from_crew() : collect_own();
-  result ? dozer_.note_event() : dozer_.doze();
+  auto result = own_goes_first_ ? collect_own() : collect_from_peers();
+  if (!result) result = own_goes_first_ ? collect_from_peers() : collect_own();
+  result ? backoff_.note_event() : backoff_.sleep();
   return result;
 }
 
@@ -66,12 +66,12 @@ std::optional<Result> SharedEvaluator::collect_own() {
   return result;
 }
 
-std::optional<Result> SharedEvaluator::collect_from_crew() {
-  while (auto report = crew_.poll()) {
-    if (report->kind == Crew::Report::Kind::failure) {
+std::optional<Result> SharedEvaluator::collect_from_peers() {
+  while (auto report = peers_.poll()) {
+    if (report->kind == PeerEvaluators::Report::Kind::failure) {
       drop_member(report->member, report->message);
-    } else if (report->kind == Crew::Report::Kind::warning) {
-      warn_(fmt::format("{}: {}", crew_.members()[report->member].name, report->message));
+    } else if (report->kind == PeerEvaluators::Report::Kind::warning) {
+      warn_(fmt::format("{}: {}", peers_.members()[report->member].name, report->message));
     } else if (lanes_[report->member + 1].tasks.erase(report->result.config.key()) > 0) {
       return std::move(report->result);
     }
@@ -86,7 +86,7 @@ void SharedEvaluator::drop_member(std::size_t member, const std::string& cause) 
   capacity_ -= lost.depth;
   --working_;
   warn_(fmt::format("{} has left the search, and the others take over its candidates: {}",
-                    crew_.members()[member].name, cause));
+                    peers_.members()[member].name, cause));
   for (auto& [key, task] : lost.tasks) {
     if (++task.losses == most_losses) {
       throw Error(fmt::format("{} devices in a row have failed while they held {}. The last: {}",
@@ -98,7 +98,7 @@ void SharedEvaluator::drop_member(std::size_t member, const std::string& cause) 
 
 void SharedEvaluator::abandon() {
   own_.abandon();
-  crew_.abandon();
+  peers_.abandon();
   for (Lane& lane : lanes_) lane.tasks.clear();
 }
 

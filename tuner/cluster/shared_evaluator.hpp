@@ -3,17 +3,17 @@
 #include <map>
 
 #include "tuner/base/evaluator.hpp"
-#include "tuner/cluster/crew.hpp"
-#include "tuner/cluster/dozer.hpp"
+#include "tuner/cluster/peer_evaluators.hpp"
+#include "tuner/cluster/poll_backoff.hpp"
 
 namespace warptune {
 
-/// Spreads candidates over its own device and a crew of like ones. Finalists are re-timed on its
+/// Spreads candidates over its own device and its peers, which are like it. Finalists are re-timed on its
 /// own alone. The candidates of a member that fails go to the others.
 class SharedEvaluator final : public Evaluator {
  public:
   /// The collect() of `own` must not wait. Both must outlive this.
-  SharedEvaluator(Evaluator& own, Crew& crew, Warn warn);
+  SharedEvaluator(Evaluator& own, PeerEvaluators& peers, Warn warn);
 
   [[nodiscard]] std::size_t capacity() const override { return capacity_; }
   [[nodiscard]] std::size_t devices() const override { return working_; }
@@ -38,11 +38,11 @@ class SharedEvaluator final : public Evaluator {
 
   void assign(Task task);
   std::optional<Result> collect_own();
-  std::optional<Result> collect_from_crew();
+  std::optional<Result> collect_from_peers();
   void drop_member(std::size_t member, const std::string& cause);
 
   Evaluator& own_;
-  Crew& crew_;
+  PeerEvaluators& peers_;
   Warn warn_;
   /// Its own, then the members'.
   std::vector<Lane> lanes_;
@@ -50,7 +50,7 @@ class SharedEvaluator final : public Evaluator {
   std::size_t working_ = 0;
   std::optional<double> best_cost_;
   bool own_goes_first_ = false;
-  Dozer dozer_;
+  PollBackoff backoff_;
 };
 
 }  // namespace warptune

@@ -5,36 +5,37 @@
 namespace warptune {
 namespace {
 
-struct StationParts {
+struct DeviceEvaluatorParts {
   Instance instance;
   BinaryStore store;
 };
 
 // The parts are a base, so that they exist before the base that refers to them.
-class Station final : private StationParts, public LiveEvaluator {
+class DeviceEvaluator final : private DeviceEvaluatorParts, public LiveEvaluator {
  public:
-  Station(StationParts parts, const WorkerOptions& workers, const Warn& warn)
-      : StationParts(std::move(parts)), LiveEvaluator(instance, store, workers, warn) {}
+  DeviceEvaluator(DeviceEvaluatorParts parts, const WorkerOptions& workers, const Warn& warn)
+      : DeviceEvaluatorParts(std::move(parts)), LiveEvaluator(instance, store, workers, warn) {}
 };
 
 }  // namespace
 
-TuningOutcome tune_with(Crew* crew, const TuningJob& job, const CacheLayout& cache,
+TuningOutcome tune_with(PeerEvaluators* peers, const TuningJob& job, const CacheLayout& cache,
                         TuningOptions options, TuningObserver& observer) {
-  if (crew == nullptr) return tune(job, cache, options, observer);
+  if (peers == nullptr) return tune(job, cache, options, observer);
   options.workers.collect_waits = false;
   return tune(job, cache, options, observer, [&](Evaluator& own) {
     return std::make_unique<SharedEvaluator>(
-        own, *crew, [&](const std::string& warning) { observer.on_warning(warning); });
+        own, *peers, [&](const std::string& warning) { observer.on_warning(warning); });
   });
 }
 
-OpenEvaluator station_for(const TuningJob& job, const DeviceInfo& device, const CacheLayout& cache,
-                          WorkerOptions workers) {
+OpenEvaluator evaluator_for(const TuningJob& job, const DeviceInfo& device,
+                            const CacheLayout& cache, WorkerOptions workers) {
   workers.collect_waits = false;
   return [&job, &cache, device, workers](const Warn& warn) {
-    StationParts parts{job.instance.on(device), {cache, device, job.conditions.at("compiler")}};
-    return std::make_unique<Station>(std::move(parts), workers, warn);
+    DeviceEvaluatorParts parts{job.instance.on(device),
+                               {cache, device, job.conditions.at("compiler")}};
+    return std::make_unique<DeviceEvaluator>(std::move(parts), workers, warn);
   };
 }
 

@@ -8,14 +8,14 @@
 
 namespace warptune {
 
-ArgumentSet::ArgumentSet(const Rig& rig)
-    : rig_(rig),
-      space_(rig.instance.space()),
+ArgumentSet::ArgumentSet(const DeviceResources& resources)
+    : resources_(resources),
+      space_(resources.instance.space()),
       values_(space_.arguments.size()),
       copies_(values_.size()) {
   groups_.reserve(space_.buffers.size());
   for (const BufferSpec& spec : space_.buffers) {
-    for (GuardedBuffer& buffer : groups_.emplace_back(rig, spec, buffers_.size()).buffers()) {
+    for (GuardedBuffer& buffer : groups_.emplace_back(resources, spec, buffers_.size()).buffers()) {
       buffers_.push_back(&buffer);
     }
   }
@@ -44,11 +44,11 @@ void ArgumentSet::prepare(const Bindings& bindings) {
     if (spec.is_parameter()) {
       raw_.push_back({value.data(), value.size()});
     } else if (!spec.buffer) {
-      if (!copies_[i]) copies_[i] = rig_.context.allocate(value.size());
-      upload(rig_.queue, {copies_[i]->handle()}, value);
+      if (!copies_[i]) copies_[i] = resources_.context.allocate(value.size());
+      upload(resources_.queue, {copies_[i]->handle()}, value);
     }
   }
-  rig_.queue.synchronize();
+  resources_.queue.synchronize();
 }
 
 void ArgumentSet::restore() {
@@ -81,7 +81,7 @@ bool ArgumentSet::changes_in_place(std::size_t argument) const {
 void ArgumentSet::assign_variable(Variant& variant, std::size_t argument) {
   const auto [memory, bytes] = contents(argument);
   if (DeviceVariable* variable = variant.variable(argument, bytes))
-    variable->assign({&rig_.queue}, {memory}, bytes);
+    variable->assign({&resources_.queue}, {memory}, bytes);
 }
 
 void ArgumentSet::load_variables(Variant& variant) {
@@ -89,7 +89,7 @@ void ArgumentSet::load_variables(Variant& variant) {
     const ArgumentSpec& spec = space_.arguments[i];
     if (spec.residence == Residence::parameter) continue;
     if (spec.buffer && spec.residence != Residence::device) {
-      variant.set_constant(rig_.queue, i, buffer(i)->handle(), buffer(i)->bytes());
+      variant.set_constant(resources_.queue, i, buffer(i)->handle(), buffer(i)->bytes());
     } else {
       assign_variable(variant, i);
     }
@@ -109,7 +109,7 @@ void ArgumentSet::fetch_variables(Variant& variant) {
     if (spec.residence != Residence::device || spec.is_reset) continue;
     const auto [memory, bytes] = contents(i);
     if (DeviceVariable* variable = variant.variable(i, bytes))
-      variable->fetch({&rig_.queue}, memory, bytes);
+      variable->fetch({&resources_.queue}, memory, bytes);
   }
 }
 
@@ -119,14 +119,14 @@ void ArgumentSet::keep_outputs_as_expected() {
 }
 
 void ArgumentSet::load_expected_outputs(const Settings& config) {
-  const Bindings bindings = rig_.instance.bind(config);
+  const Bindings bindings = resources_.instance.bind(config);
   for (GuardedBuffer* buffer : buffers_) buffer->load_expected(bindings);
   checksums_ = checksums();
 }
 
 std::optional<Fault> ArgumentSet::check() {
   for (GuardedBuffer* buffer : buffers_) buffer->queue_checks();
-  const std::vector<Findings> all = rig_.checks.finish();
+  const std::vector<Findings> all = resources_.checks.finish();
   std::span<const Findings> findings(all);
   std::optional<Fault> gravest = check_unguarded_inputs();
   for (GuardedBuffer* buffer : buffers_) {
@@ -145,7 +145,7 @@ std::optional<Fault> ArgumentSet::check_unguarded_inputs() const {
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const ArgumentSpec& spec = space_.arguments[i];
     if (spec.residence != Residence::device || spec.buffer || spec.is_reset) continue;
-    if (download(rig_.queue, {copies_[i]->handle()}, spec.bytes) != values_[i])
+    if (download(resources_.queue, {copies_[i]->handle()}, spec.bytes) != values_[i])
       return changed_input(spec.name);
   }
   return std::nullopt;
@@ -163,7 +163,7 @@ bool ArgumentSet::copies_intact() {
 std::vector<std::uint32_t> ArgumentSet::checksums() {
   for (GuardedBuffer* buffer : buffers_) buffer->queue_checksums();
   std::vector<std::uint32_t> sums;
-  for (const Findings& found : rig_.checks.finish()) sums.push_back(found.soft_faults);
+  for (const Findings& found : resources_.checks.finish()) sums.push_back(found.soft_faults);
   return sums;
 }
 

@@ -22,12 +22,12 @@ struct Output {
 /// The arguments with which the tuner launches, and the verdict on what a launch did to them.
 class ArgumentSet {
  public:
-  explicit ArgumentSet(const Rig& rig);
+  explicit ArgumentSet(const DeviceResources& resources);
 
   /// Sizes the buffers and computes the values for a configuration, and resets everything.
   /// `bindings` must hold the occupancy, where the space uses it.
   void prepare(const Bindings& bindings);
-  void prepare(const Settings& config) { prepare(rig_.instance.bind(config)); }
+  void prepare(const Settings& config) { prepare(resources_.instance.bind(config)); }
   /// Changes whenever a buffer moves in memory.
   [[nodiscard]] std::size_t generation() const { return generation_; }
   /// Gives buffers that are changed in place their first contents again.
@@ -74,7 +74,7 @@ class ArgumentSet {
   [[nodiscard]] std::optional<Fault> check_unguarded_inputs() const;
   std::vector<std::uint32_t> checksums();
 
-  Rig rig_;
+  DeviceResources resources_;
   const Space& space_;
   /// As the space's buffers.
   std::vector<BufferGroup> groups_;

@@ -12,19 +12,20 @@ std::string bytes_of(const T& value) {
 
 }  // namespace
 
-BufferGroup::BufferGroup(const Rig& rig, const BufferSpec& spec, std::size_t first_number)
-    : rig_(rig), spec_(spec) {
-  const std::size_t count = allocation_count(spec, rig.instance.base());
+BufferGroup::BufferGroup(const DeviceResources& resources, const BufferSpec& spec,
+                         std::size_t first_number)
+    : resources_(resources), spec_(spec) {
+  const std::size_t count = allocation_count(spec, resources.instance.base());
   buffers_.reserve(count);
   for (std::size_t row = 0; row < count; ++row)
-    buffers_.emplace_back(rig, spec, row, first_number + row);
+    buffers_.emplace_back(resources, spec, row, first_number + row);
 }
 
 std::string BufferGroup::refer(const Field& field, const Bindings& bindings) {
   if (const auto* spec = field.as<TextureSpec>()) return bytes_of(texture(*spec, bindings));
   if (const auto* map = field.as<TensorMapSpec>()) {
-    return bytes_of(
-        rig_.context.encode_tensor_map(evaluate_tensor_map(*map, bindings), buffers_[0].handle()));
+    return bytes_of(resources_.context.encode_tensor_map(evaluate_tensor_map(*map, bindings),
+                                                         buffers_[0].handle()));
   }
   const auto* pointers = field.as<PointerTable>();
   return pointers != nullptr && !pointers->is_inline ? bytes_of(table()) : addresses();
@@ -39,8 +40,8 @@ std::string BufferGroup::addresses() const {
 // One serves every candidate, since neither its size nor its contents use a parameter.
 std::uint64_t BufferGroup::texture(const TextureSpec& spec, const Bindings& bindings) {
   if (!texture_) {
-    texture_ = rig_.context.make_texture(rig_.queue, evaluate_texture(spec, spec_, bindings),
-                                         buffers_[0].handle());
+    texture_ = resources_.context.make_texture(
+        resources_.queue, evaluate_texture(spec, spec_, bindings), buffers_[0].handle());
   }
   return texture_->handle();
 }
@@ -48,15 +49,15 @@ std::uint64_t BufferGroup::texture(const TextureSpec& spec, const Bindings& bind
 // Written for each candidate: a buffer may have moved, or the last one may have changed the table.
 MemoryHandle BufferGroup::table() {
   const std::string bytes = addresses();
-  if (!table_) table_ = rig_.context.allocate(bytes.size());
-  upload(rig_.queue, {table_->handle()}, bytes);
+  if (!table_) table_ = resources_.context.allocate(bytes.size());
+  upload(resources_.queue, {table_->handle()}, bytes);
   return table_->handle();
 }
 
 bool BufferGroup::table_intact() const {
   if (!table_) return true;
   const std::string written = addresses();
-  return download(rig_.queue, {table_->handle()}, written.size()) == written;
+  return download(resources_.queue, {table_->handle()}, written.size()) == written;
 }
 
 }  // namespace warptune

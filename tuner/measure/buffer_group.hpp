@@ -14,7 +14,7 @@ namespace warptune {
 class BufferGroup {
  public:
   /// `first_number` counts the allocations of the groups before this one.
-  BufferGroup(const Rig& rig, const BufferSpec& spec, std::size_t first_number);
+  BufferGroup(const DeviceResources& resources, const BufferSpec& spec, std::size_t first_number);
 
   [[nodiscard]] std::span<GuardedBuffer> buffers() { return buffers_; }
   [[nodiscard]] std::span<const GuardedBuffer> buffers() const { return buffers_; }
@@ -29,7 +29,7 @@ class BufferGroup {
   std::uint64_t texture(const TextureSpec& spec, const Bindings& bindings);
   MemoryHandle table();
 
-  Rig rig_;
+  DeviceResources resources_;
   const BufferSpec& spec_;
   std::vector<GuardedBuffer> buffers_;
   std::unique_ptr<DeviceMemory> table_;

@@ -32,9 +32,9 @@ Fault changed_input(const std::string& name) {
           fmt::format("it changed the input '{}'. If it may, say 'access: read_write'", name)};
 }
 
-GuardedBuffer::GuardedBuffer(const Rig& rig, const BufferSpec& buffer, std::size_t row,
-                             std::size_t number)
-    : rig_(rig),
+GuardedBuffer::GuardedBuffer(const DeviceResources& resources, const BufferSpec& buffer,
+                             std::size_t row, std::size_t number)
+    : resources_(resources),
       buffer_(buffer),
       row_(row),
       name_(buffer.pointers ? element_name(buffer.name, row, 1) : buffer.name),
@@ -52,17 +52,17 @@ bool GuardedBuffer::fit(const Bindings& bindings) {
 }
 
 void GuardedBuffer::grow(std::size_t bytes) {
-  rig_.queue.synchronize();
+  resources_.queue.synchronize();
   data_.reset();
   whole_.reset();
   original_.reset();
-  whole_ = rig_.context.allocate(bytes + (rig_.has_guards ? 2 * guard_bytes : 0));
-  if (rig_.has_guards) data_ = whole_->tail(guard_bytes);
+  whole_ = resources_.context.allocate(bytes + (resources_.has_guards ? 2 * guard_bytes : 0));
+  if (resources_.has_guards) data_ = whole_->tail(guard_bytes);
   handle_ = (data_ ? data_ : whole_)->handle();
   capacity_ = bytes;
   disturbed_ = true;
   if (std::holds_alternative<PoisonFill>(buffer_.fill)) return;
-  original_ = rig_.context.allocate(bytes);
+  original_ = resources_.context.allocate(bytes);
   fill_original();
 }
 
@@ -72,36 +72,37 @@ void GuardedBuffer::fill_original() {
   const std::uint64_t count = capacity_ / size_of(type_);
   const std::uint64_t seed = buffer_.seed + (std::uint64_t{row_} << 40);
   if (const auto* random = std::get_if<RandomFill>(&buffer_.fill)) {
-    const auto [low, high] = random_bounds(*random, type_, rig_.instance.base());
-    return rig_.checks.fill_random(memory, type_, count, seed, low, high);
+    const auto [low, high] = random_bounds(*random, type_, resources_.instance.base());
+    return resources_.checks.fill_random(memory, type_, count, seed, low, high);
   }
   if (std::holds_alternative<NormalFill>(buffer_.fill)) {
-    return rig_.checks.fill_normal(memory, type_, count, seed);
+    return resources_.checks.fill_normal(memory, type_, count, seed);
   }
   if (const auto* file = std::get_if<DataFile>(&buffer_.fill)) {
     ArrayFile array(*file, type_);
     array.narrow_to(row_ * capacity_, capacity_);
-    return upload_file(rig_.queue, memory, array);
+    return upload_file(resources_.queue, memory, array);
   }
   const auto& computed = std::get<ComputedFill>(buffer_.fill);
-  const bool varies = std::ranges::count(computed.element.names_used(),
-                                         rig_.instance.space().index_slot(), &ScopeName::slot) > 0;
+  const bool varies =
+      std::ranges::count(computed.element.names_used(), resources_.instance.space().index_slot(),
+                         &ScopeName::slot) > 0;
   const std::string first =
-      computed_elements(rig_.instance, computed, type_, row_ * count,
+      computed_elements(resources_.instance, computed, type_, row_ * count,
                         row_ * count + (varies ? count : std::min<std::uint64_t>(count, 1)));
-  upload(rig_.queue, {memory, 0}, first);
+  upload(resources_.queue, {memory, 0}, first);
   for (std::size_t done = first.size(); done < capacity_; done *= 2) {
-    rig_.queue.copy({memory, done}, {memory, 0}, std::min(done, capacity_ - done));
+    resources_.queue.copy({memory, done}, {memory, 0}, std::min(done, capacity_ - done));
   }
 }
 
 void GuardedBuffer::reset() {
-  if (disturbed_ && rig_.has_guards)
-    rig_.checks.write_guards(whole_->handle(), bytes_, guard_word_);
+  if (disturbed_ && resources_.has_guards)
+    resources_.checks.write_guards(whole_->handle(), bytes_, guard_word_);
   if (!original_) {
-    rig_.queue.fill({handle_, 0}, poison_byte(type_), bytes_);
+    resources_.queue.fill({handle_, 0}, poison_byte(type_), bytes_);
   } else if (disturbed_ || buffer_.is_output) {
-    rig_.queue.copy({handle_, 0}, {original_->handle(), 0}, bytes_);
+    resources_.queue.copy({handle_, 0}, {original_->handle(), 0}, bytes_);
   }
   disturbed_ = holds_reference_ = false;
 }
@@ -110,10 +111,10 @@ void GuardedBuffer::keep_as_expected() {
   if (!buffer_.tolerance) return;
   holds_reference_ = true;
   if (buffer_.reduce) return reduction_.emplace(buffer_, name_).expect_partials(read(), elements_);
-  expected_ = rig_.context.allocate(bytes_);
+  expected_ = resources_.context.allocate(bytes_);
   expected_bytes_ = bytes_;
   expected_elements_ = elements_;
-  rig_.queue.copy({expected_->handle(), 0}, {handle_, 0}, bytes_);
+  resources_.queue.copy({expected_->handle(), 0}, {handle_, 0}, bytes_);
   settle_tolerance();
 }
 
@@ -127,7 +128,7 @@ void GuardedBuffer::settle_tolerance() {
   double squares = 0;
   double count = 0;
   for (std::size_t offset = 0; offset < expected_bytes_; offset += step) {
-    const std::string bytes = download(rig_.queue, {expected_->handle(), offset},
+    const std::string bytes = download(resources_.queue, {expected_->handle(), offset},
                                        std::min(stretch, expected_bytes_ - offset));
     for (std::size_t at = 0; at < bytes.size(); at += size) {
       const auto square = static_cast<double>(std::norm(widen(decode(&bytes[at], type_))));
@@ -146,17 +147,17 @@ void GuardedBuffer::load_expected(const Bindings& bindings) {
   const Dim3 shape = compared_shape(buffer_, bindings);
   expected_elements_ = {shape, {shape[1] * shape[2], shape[2], 1}, 0};
   expected_bytes_ = volume(shape) * size_of(type_);
-  expected_ = rig_.context.allocate(expected_bytes_);
+  expected_ = resources_.context.allocate(expected_bytes_);
   if (buffer_.expected) {
     ArrayFile array(*buffer_.expected, type_);
     if (array.bytes() != expected_bytes_ * allocation_count(buffer_, bindings))
       buffer_.expected->where.fail("the file has changed in size");
     array.narrow_to(row_ * expected_bytes_, expected_bytes_);
-    upload_file(rig_.queue, expected_->handle(), array);
+    upload_file(resources_.queue, expected_->handle(), array);
   } else {
-    upload(rig_.queue, {expected_->handle(), 0},
-           computed_elements(rig_.instance, *buffer_.expected_values, type_, row_ * volume(shape),
-                             (row_ + 1) * volume(shape)));
+    upload(resources_.queue, {expected_->handle(), 0},
+           computed_elements(resources_.instance, *buffer_.expected_values, type_,
+                             row_ * volume(shape), (row_ + 1) * volume(shape)));
   }
   settle_tolerance();
 }
@@ -165,9 +166,9 @@ void GuardedBuffer::load_expected(const Bindings& bindings) {
 void GuardedBuffer::load_expected_totals() {
   reduction_.emplace(buffer_, name_);
   if (!buffer_.expected)
-    return reduction_->expect_totals(expected_totals(rig_.instance, buffer_, row_));
+    return reduction_->expect_totals(expected_totals(resources_.instance, buffer_, row_));
   ArrayFile array(*buffer_.expected, type_);
-  const std::uint64_t share = array.bytes() / allocation_count(buffer_, rig_.instance.base());
+  const std::uint64_t share = array.bytes() / allocation_count(buffer_, resources_.instance.base());
   array.narrow_to(row_ * share, share);
   std::string bytes;
   for (std::string_view piece; !(piece = array.next_piece()).empty();) bytes += piece;
@@ -175,13 +176,13 @@ void GuardedBuffer::load_expected_totals() {
 }
 
 void GuardedBuffer::queue_checks() {
-  rig_.checks.check_guards(whole_->handle(), bytes_, guard_word_);
+  resources_.checks.check_guards(whole_->handle(), bytes_, guard_word_);
   if (!buffer_.is_output) {
-    rig_.checks.compare_bytes(handle_, original_->handle(), bytes_);
+    resources_.checks.compare_bytes(handle_, original_->handle(), bytes_);
   } else if (expected_) {
     const bool poisoned = !original_ && !buffer_.expected && !buffer_.expected_values;
-    rig_.checks.compare(handle_, elements_, expected_->handle(), expected_elements_, type_,
-                        tolerance_, poisoned);
+    resources_.checks.compare(handle_, elements_, expected_->handle(), expected_elements_, type_,
+                              tolerance_, poisoned);
   }
 }
 
@@ -203,7 +204,7 @@ std::optional<Fault> GuardedBuffer::judge(std::span<const Findings>& findings) {
 
 std::optional<Fault> GuardedBuffer::judge_partials() {
   const bool may_leave_gaps =
-      holds_reference_ && rig_.instance.space().reference != Reference::default_config;
+      holds_reference_ && resources_.instance.space().reference != Reference::default_config;
   const auto mistake = reduction_->judge(read(), elements_, may_leave_gaps);
   written_ = reduction_->was_written();
   if (!mistake) return std::nullopt;
@@ -238,15 +239,15 @@ Fault GuardedBuffer::describe_mismatch(const Findings& found) const {
 
 std::string GuardedBuffer::element_text(MemoryHandle memory, std::uint64_t position) const {
   const std::string bytes =
-      download(rig_.queue, {memory, position * size_of(type_)}, size_of(type_));
+      download(resources_.queue, {memory, position * size_of(type_)}, size_of(type_));
   const bool poison = bytes == std::string(bytes.size(), static_cast<char>(poison_byte(type_)));
   if (poison && !original_) return "unwritten";
   return number_text(decode(bytes.data(), type_), type_);
 }
 
 void GuardedBuffer::queue_checksums() {
-  if (original_) rig_.checks.checksum(original_->handle(), capacity_);
-  if (expected_) rig_.checks.checksum(expected_->handle(), expected_bytes_);
+  if (original_) resources_.checks.checksum(original_->handle(), capacity_);
+  if (expected_) resources_.checks.checksum(expected_->handle(), expected_bytes_);
 }
 
 }  // namespace warptune

@@ -13,7 +13,7 @@
 namespace warptune {
 
 /// What a buffer needs of its surroundings. They outlive it.
-struct Rig {
+struct DeviceResources {
   const Instance& instance;
   DeviceContext& context;
   DeviceQueue& queue;
@@ -34,7 +34,8 @@ Fault changed_input(const std::string& name);
 class GuardedBuffer {
  public:
   /// `row` is its place in a table of pointers, and `number` among all allocations.
-  GuardedBuffer(const Rig& rig, const BufferSpec& buffer, std::size_t row, std::size_t number);
+  GuardedBuffer(const DeviceResources& resources, const BufferSpec& buffer, std::size_t row,
+                std::size_t number);
 
   /// Sizes the buffer for a configuration, and tells whether it moved. The zone after it follows
   /// the size.
@@ -60,7 +61,7 @@ class GuardedBuffer {
 
   [[nodiscard]] const MemoryHandle& handle() const { return handle_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
-  [[nodiscard]] std::string read() const { return download(rig_.queue, {handle_}, bytes_); }
+  [[nodiscard]] std::string read() const { return download(resources_.queue, {handle_}, bytes_); }
 
  private:
   void grow(std::size_t bytes);
@@ -72,7 +73,7 @@ class GuardedBuffer {
   [[nodiscard]] Fault describe_mismatch(const Findings& found) const;
   [[nodiscard]] std::string element_text(MemoryHandle memory, std::uint64_t position) const;
 
-  Rig rig_;
+  DeviceResources resources_;
   const BufferSpec& buffer_;
   std::size_t row_;
   std::string name_;

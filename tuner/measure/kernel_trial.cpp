@@ -9,41 +9,44 @@ namespace {
 
 class KernelTrial final : public Trial {
  public:
-  KernelTrial(const Stage& stage, const KernelSpec& kernel, const Settings& config,
+  KernelTrial(const TrialContext& trial_context, const KernelSpec& kernel, const Settings& config,
               const Binary& binary)
-      : stage_(stage),
-        queue_(stage.rig.queue),
-        bindings_(stage.rig.instance.bind(config)),
-        variant_(stage.rig.context, binary, stage.rig.instance.space().arguments),
-        shape_(launch_of_loaded(stage.rig.instance, kernel.launch, variant_.kernel(), bindings_)) {}
+      : trial_context_(trial_context),
+        queue_(trial_context.resources.queue),
+        bindings_(trial_context.resources.instance.bind(config)),
+        variant_(trial_context.resources.context, binary,
+                 trial_context.resources.instance.space().arguments),
+        shape_(launch_of_loaded(trial_context.resources.instance, kernel.launch, variant_.kernel(),
+                                bindings_)) {}
 
   void describe_resources(Result& result) override {
     result.resources = variant_.kernel().resources(shape_);
   }
 
   void prepare() override {
-    stage_.announce(Activity::housekeeping);
+    trial_context_.announce(Activity::housekeeping);
     batch_.reset();
-    stage_.arguments.prepare(bindings_);
-    stage_.arguments.load_variables(variant_);
+    trial_context_.arguments.prepare(bindings_);
+    trial_context_.arguments.load_variables(variant_);
   }
 
   double first_run() override {
     // Launching may itself block while the kernel runs, but on a CPU it may compile first.
-    stage_.announce(stage_.rig.context.info().is_cpu ? Activity::compiling : Activity::running);
+    trial_context_.announce(trial_context_.resources.context.info().is_cpu ? Activity::compiling
+                                                                           : Activity::running);
     return queue_.time({.prepare = {},
                         .work = [&] { launch(); },
                         .gated = false,
-                        .started = [&] { stage_.announce(Activity::running); }});
+                        .started = [&] { trial_context_.announce(Activity::running); }});
   }
 
   [[nodiscard]] std::size_t batch_length(double expected_ms) const override {
-    const bool alone = stage_.flush_cache || stage_.arguments.works_in_place();
+    const bool alone = trial_context_.flush_cache || trial_context_.arguments.works_in_place();
     return alone ? 1 : launches_per_sample(expected_ms);
   }
 
   double sample(double expected_ms) override {
-    stage_.announce(Activity::running);
+    trial_context_.announce(Activity::running);
     const std::size_t launches = batch_length(expected_ms);
     // Launches in a graph follow each other sooner than any that the host queues.
     if (launches > 1 && (!batch_ || recorded_launches_ != launches)) {
@@ -53,7 +56,7 @@ class KernelTrial final : public Trial {
       recorded_launches_ = launches;
     }
     const double total_ms =
-        queue_.time({.prepare = [&] { set_the_scene(expected_ms); },
+        queue_.time({.prepare = [&] { prepare_caches_and_buffers(expected_ms); },
                      .work = [&] { launches > 1 ? batch_->replay() : launch(); },
                      .gated = true,
                      .started = {}});
@@ -62,7 +65,7 @@ class KernelTrial final : public Trial {
 
   void keep_busy(double expected_ms) override {
     constexpr double stretch_ms = 20;
-    stage_.announce(Activity::running);
+    trial_context_.announce(Activity::running);
     const double step_ms = expected_ms * static_cast<double>(batch_ ? recorded_launches_ : 1);
     const auto steps = static_cast<int>(std::clamp(stretch_ms / step_ms, 1.0, 256.0));
     for (int step = 0; step < steps; ++step) {
@@ -74,33 +77,33 @@ class KernelTrial final : public Trial {
 
   void run_as_reference() override {
     first_run();
-    stage_.arguments.fetch_variables(variant_);
+    trial_context_.arguments.fetch_variables(variant_);
   }
 
   std::optional<Fault> conclude() override {
-    stage_.arguments.fetch_variables(variant_);
+    trial_context_.arguments.fetch_variables(variant_);
     return std::nullopt;
   }
 
  private:
   void restore() {
-    stage_.arguments.restore();
-    stage_.arguments.restore_variables(variant_);
+    trial_context_.arguments.restore();
+    trial_context_.arguments.restore_variables(variant_);
   }
 
-  void launch() { variant_.launch(queue_, shape_, stage_.arguments.raw()); }
+  void launch() { variant_.launch(queue_, shape_, trial_context_.arguments.raw()); }
 
-  void set_the_scene(double expected_ms) {
+  void prepare_caches_and_buffers(double expected_ms) {
     // What ran before has emptied the caches, which matters little to a long kernel.
     constexpr double longest_warmed_ms = 5;
     restore();
-    if (stage_.flush_cache) return stage_.flush_cache();
+    if (trial_context_.flush_cache) return trial_context_.flush_cache();
     if (expected_ms >= longest_warmed_ms) return;
     launch();
     restore();
   }
 
-  const Stage& stage_;
+  const TrialContext& trial_context_;
   DeviceQueue& queue_;
   Bindings bindings_;
   Variant variant_;
@@ -111,9 +114,10 @@ class KernelTrial final : public Trial {
 
 }  // namespace
 
-std::unique_ptr<Trial> make_kernel_trial(const Stage& stage, const KernelSpec& kernel,
-                                         const Settings& config, const Binary& binary) {
-  return std::make_unique<KernelTrial>(stage, kernel, config, binary);
+std::unique_ptr<Trial> make_kernel_trial(const TrialContext& trial_context,
+                                         const KernelSpec& kernel, const Settings& config,
+                                         const Binary& binary) {
+  return std::make_unique<KernelTrial>(trial_context, kernel, config, binary);
 }
 
 }  // namespace warptune

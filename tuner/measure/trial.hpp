@@ -8,19 +8,19 @@
 
 namespace warptune {
 
-/// What the bench is about to wait for, so that a watcher can apply the right limit.
+/// What the measurer is about to wait for, so that a watcher can apply the right limit.
 enum class Activity : std::uint8_t { housekeeping, compiling, running };
 using Announce = std::function<void(Activity)>;
 
-/// Ends a candidate's measurement. It never leaves the bench.
+/// Ends a candidate's measurement. It never leaves the measurer.
 struct Rejection : std::exception {
   explicit Rejection(Fault cause) : fault(std::move(cause)) {}
   Fault fault;
 };
 
 /// What a trial works with. It all outlives the trial.
-struct Stage {
-  const Rig& rig;
+struct TrialContext {
+  const DeviceResources& resources;
   ArgumentSet& arguments;
   const Announce& announce;
   /// Overwrites the L2 cache. Empty unless the space asks for a cold one.
@@ -49,7 +49,8 @@ class Trial {
   virtual std::optional<Fault> conclude() { return std::nullopt; }
 };
 
-std::unique_ptr<Trial> make_kernel_trial(const Stage& stage, const KernelSpec& kernel,
-                                         const Settings& config, const Binary& binary);
+std::unique_ptr<Trial> make_kernel_trial(const TrialContext& trial_context,
+                                         const KernelSpec& kernel, const Settings& config,
+                                         const Binary& binary);
 
 }  // namespace warptune

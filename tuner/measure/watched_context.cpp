@@ -8,14 +8,14 @@ namespace warptune {
 
 class WatchedContext::Memory final : public DeviceMemory {
  public:
-  Memory(const Rig& rig, std::size_t data_bytes, std::size_t number)
+  Memory(const DeviceResources& resources, std::size_t data_bytes, std::size_t number)
       : bytes(data_bytes),
-        word(guard_word_for(rig.instance.space().arguments.size() + number)),
-        whole(rig.context.allocate(bytes + 2 * guard_bytes)),
+        word(guard_word_for(resources.instance.space().arguments.size() + number)),
+        whole(resources.context.allocate(bytes + 2 * guard_bytes)),
         data_(whole->tail(guard_bytes)) {
-    rig.checks.write_guards(whole->handle(), bytes, word);
-    rig.queue.fill({handle(), 0}, poison_byte(ScalarType::float32), bytes);
-    rig.queue.synchronize();
+    resources.checks.write_guards(whole->handle(), bytes, word);
+    resources.queue.fill({handle(), 0}, poison_byte(ScalarType::float32), bytes);
+    resources.queue.synchronize();
   }
 
   [[nodiscard]] MemoryHandle handle() const override { return data_->handle(); }
@@ -44,7 +44,7 @@ class WatchedContext::Kernel final : public DeviceKernel {
       return real_->launch(queue, shape, arguments);
     }
     queue.synchronize();
-    context_.stage_.announce(Activity::compiling);
+    context_.trial_context_.announce(Activity::compiling);
     const Stopwatch watch;
     queue.time({.prepare = {},
                 .work = [&] { real_->launch(queue, shape, arguments); },
@@ -52,7 +52,7 @@ class WatchedContext::Kernel final : public DeviceKernel {
                 .started =
                     [&] {
                       context_.compiling_ms_ += watch.milliseconds();
-                      context_.stage_.announce(Activity::running);
+                      context_.trial_context_.announce(Activity::running);
                     }});
   }
   void prepare(const LaunchShape& shape, std::span<const std::size_t> sizes) override {
@@ -75,13 +75,13 @@ class WatchedContext::Kernel final : public DeviceKernel {
 
 std::unique_ptr<DeviceMemory> WatchedContext::allocate(std::size_t bytes) {
   std::erase_if(allocations_, [](const auto& memory) { return memory.expired(); });
-  auto memory = std::make_unique<Memory>(stage_.rig, bytes, allocations_.size());
+  auto memory = std::make_unique<Memory>(trial_context_.resources, bytes, allocations_.size());
   allocations_.push_back(memory->token);
   return memory;
 }
 
 std::unique_ptr<DeviceKernel> WatchedContext::load(const Binary& binary) {
-  auto real = stage_.rig.context.load(binary);
+  auto real = trial_context_.resources.context.load(binary);
   if (!info().is_cpu) return real;
   return std::make_unique<Kernel>(*this, std::move(real));
 }
@@ -91,8 +91,8 @@ std::optional<Fault> WatchedContext::check_guards() {
     const auto token = allocation.lock();
     if (!token) continue;
     const Memory& memory = **token;
-    stage_.rig.checks.check_guards(memory.whole->handle(), memory.bytes, memory.word);
-    const Findings found = stage_.rig.checks.finish()[0];
+    trial_context_.resources.checks.check_guards(memory.whole->handle(), memory.bytes, memory.word);
+    const Findings found = trial_context_.resources.checks.finish()[0];
     if (found.soft_faults == 0) continue;
     return Fault{
         Status::out_of_bounds,

@@ -12,15 +12,19 @@ namespace warptune {
 /// zones, and on a CPU the code generation at a kernel's first launch is told apart from running.
 class WatchedContext final : public DeviceContext {
  public:
-  explicit WatchedContext(const Stage& stage) : stage_(stage) {}
+  explicit WatchedContext(const TrialContext& trial_context) : trial_context_(trial_context) {}
 
-  [[nodiscard]] const DeviceInfo& info() const override { return stage_.rig.context.info(); }
-  std::unique_ptr<DeviceQueue> make_queue() override { return stage_.rig.context.make_queue(); }
+  [[nodiscard]] const DeviceInfo& info() const override {
+    return trial_context_.resources.context.info();
+  }
+  std::unique_ptr<DeviceQueue> make_queue() override {
+    return trial_context_.resources.context.make_queue();
+  }
   std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
-    return stage_.rig.context.allocate_pinned(bytes);
+    return trial_context_.resources.context.allocate_pinned(bytes);
   }
   std::unique_ptr<DeviceQueue> borrow_queue(void* foreign) override {
-    return stage_.rig.context.borrow_queue(foreign);
+    return trial_context_.resources.context.borrow_queue(foreign);
   }
   std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override;
   std::unique_ptr<DeviceKernel> load(const Binary& binary) override;
@@ -38,7 +42,7 @@ class WatchedContext final : public DeviceContext {
   class Memory;
   class Kernel;
 
-  const Stage& stage_;
+  const TrialContext& trial_context_;
   std::vector<std::weak_ptr<const Memory*>> allocations_;
   bool watching_ = false;
   double compiling_ms_ = 0;

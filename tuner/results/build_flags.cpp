@@ -99,24 +99,25 @@ BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const S
 }  // namespace
 
 WinnerBuild build_of_winner(const ResultSet& set, std::shared_ptr<const Space> space) {
-  if (!set.subject || set.imported) {
+  if (!set.run_identity || set.imported) {
     throw InputError(set.origin +
                      " is from another tuner, so there is no space to say how its parameters reach "
                      "the compiler");
   }
-  if (!space && !is_file(set.subject->space_file)) {
+  if (!space && !is_file(set.run_identity->space_file)) {
     throw InputError(
-        fmt::format("the space is no longer at {}. Name its file.", set.subject->space_file));
+        fmt::format("the space is no longer at {}. Name its file.", set.run_identity->space_file));
   }
-  if (!space) space = load_space(set.subject->space_file);
-  const std::string changes = describe_changes(set.subject->kernel, kernel_fingerprint(*space));
+  if (!space) space = load_space(set.run_identity->space_file);
+  const std::string changes =
+      describe_changes(set.run_identity->kernel, kernel_fingerprint(*space));
   if (!changes.empty())
     throw InputError(
         fmt::format("the winner of {} is stale: {}. Tune again.", set.describe(), changes));
   const std::vector<const Record*> ranked = set.ranked();
   if (ranked.empty()) throw InputError(set.describe() + " has no valid result");
 
-  const Instance instance(space, set.subject->device, set.subject->problem);
+  const Instance instance(space, set.run_identity->device, set.run_identity->problem);
   WinnerBuild build{set.config_at(ranked[0]->point), {}};
   for (const KernelSpec* kernel : instance.kernels_of(build.config))
     build.kernels.push_back(flags_for(instance, *kernel, build.config, set.origin));

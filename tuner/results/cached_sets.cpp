@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "cache/standings.hpp"
+#include "cache/known_results.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/hash.hpp"
 #include "core/support/text.hpp"
@@ -17,14 +17,14 @@ namespace {
 
 constexpr std::string_view imported_prefix = "imported-";
 
-ResultSet set_for(const Subject& subject) {
+ResultSet set_for(const RunIdentity& run_identity) {
   ResultSet set;
-  set.subject = subject;
-  set.space = subject.space;
-  set.function = subject.function;
-  set.device_name = subject.device.name;
-  set.stated_objective = objective_in(subject.conditions);
-  for (const auto& [name, value] : subject.problem.items) {
+  set.run_identity = run_identity;
+  set.space = run_identity.space;
+  set.function = run_identity.function;
+  set.device_name = run_identity.device.name;
+  set.stated_objective = objective_in(run_identity.conditions);
+  for (const auto& [name, value] : run_identity.problem.items) {
     if (value.kind() == Value::Kind::integer) set.sizes.push_back(value);
   }
   if (set.sizes.empty()) set.sizes = {1};
@@ -53,14 +53,14 @@ void rank_behind(double winner_ms, Record& record, Json& extras) {
 // A journal may come from anywhere, and its results stand without their metrics.
 Metrics metrics_of(const JournalHeader& header) {
   try {
-    return {header.metrics, header.subject.problem, header.default_config};
+    return {header.metrics, header.run_identity.problem, header.default_config};
   } catch (const std::runtime_error&) {
     return {{}, {}, {}};
   }
 }
 
 Record record_of(const Result& result, Point point, const std::optional<Finals>& finals,
-                 const Subject& subject, const Metrics& metrics) {
+                 const RunIdentity& run_identity, const Metrics& metrics) {
   Record record;
   record.point = std::move(point);
   record.status = result.status;
@@ -83,8 +83,9 @@ Record record_of(const Result& result, Point point, const std::optional<Finals>&
     rank_behind(finals->ranking[0].time_ms, record, extras);
   }
   if (record.score) {
-    for (const auto& [name, value] : metrics.evaluate(
-             subject.device, subject.problem, result.config, {*record.score, result.watts})) {
+    for (const auto& [name, value] :
+         metrics.evaluate(run_identity.device, run_identity.problem, result.config,
+                          {*record.score, result.watts})) {
       if (value) extras[name] = *value;
     }
   }
@@ -105,7 +106,7 @@ std::optional<ResultSet> read_guarded(const fs::path& file, std::vector<std::str
 
 ResultSet set_from_history(const History& history) {
   const JournalHeader& header = history.journals.back().header;
-  ResultSet set = set_for(header.subject);
+  ResultSet set = set_for(header.run_identity);
   set.last_run = header.started;
   std::erase_if(set.last_run, std::not_fn(is_digit));
   for (const auto& [name, listed] : header.parameters.items) {
@@ -113,22 +114,23 @@ ResultSet set_from_history(const History& history) {
     set.values.push_back(listed.list());
   }
   SetBuilder builder(set);
-  const Standings standings = standings_under(history, header.subject.conditions);
+  const KnownResults known_results = known_results_under(history, header.run_identity.conditions);
   const Metrics metrics = metrics_of(header);
-  for (const auto& [key, result] : standings.results) {
+  for (const auto& [key, result] : known_results.results) {
     auto point = builder.find(result.config);
-    if (!point || standings.is_void(result)) continue;
-    builder.add(record_of(result, std::move(*point), standings.finals, header.subject, metrics),
-                SetBuilder::Repeats::replace);
+    if (!point || known_results.is_void(result)) continue;
+    builder.add(
+        record_of(result, std::move(*point), known_results.finals, header.run_identity, metrics),
+        SetBuilder::Repeats::replace);
   }
   set.default_point = builder.find(header.default_config);
-  if (standings.finals) set.winner = builder.find(standings.finals->ranking[0].config);
+  if (known_results.finals) set.winner = builder.find(known_results.finals->ranking[0].config);
   std::ranges::sort(set.records, {}, &Record::point);
   return set;
 }
 
 ResultSet set_from_entry(const Entry& entry, const std::string& origin) {
-  ResultSet set = set_for(entry.subject);
+  ResultSet set = set_for(entry.run_identity);
   set.origin = origin;
   set.last_run = last_run_of(entry.journals);
   set.winners_only = true;

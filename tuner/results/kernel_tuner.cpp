@@ -164,7 +164,7 @@ Json cache_file_entry(const ResultSet& set, const Record& record) {
   entry["benchmark_time"] = record.sampling_ms;
   if (!record.timestamp.empty()) entry["timestamp"] = record.timestamp;
   // Kernel Tuner has no name for a wrong result or a timeout, so the true status goes beside it.
-  if (set.subject || record.status > Status::launch_error)
+  if (set.run_identity || record.status > Status::launch_error)
     entry["warptune_status"] = name_of(record.status);
   if (!record.message.empty()) entry["warptune_message"] = record.message;
   if (!record.extras.empty()) entry.update(Json::parse(record.extras));

@@ -70,7 +70,7 @@ std::vector<const Record*> ResultSet::ranked() const {
 }
 
 Settings ResultSet::problem() const {
-  if (subject) return subject->problem;
+  if (run_identity) return run_identity->problem;
   Settings problem;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     problem.items.push_back(

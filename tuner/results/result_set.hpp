@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cache/result.hpp"
-#include "cache/subject.hpp"
+#include "cache/run_identity.hpp"
 #include "core/space/instance.hpp"
 
 namespace warptune {
@@ -45,7 +45,7 @@ struct ResultSet {
   /// Kernel Tuner's problem size.
   Value::List sizes;
   /// Set for warptune's own results.
-  std::optional<Subject> subject;
+  std::optional<RunIdentity> run_identity;
   /// Sorts by when the last run on it began. Set for a cache's own results.
   std::string last_run;
   /// Brought into the cache from a file, so nothing here has verified it.
@@ -79,7 +79,7 @@ struct ResultSet {
   /// With names for warptune's own results, else as size_x, size_y and size_z.
   [[nodiscard]] Settings problem() const;
   /// Whether warptune checked each result's output.
-  [[nodiscard]] bool is_verified() const { return subject && !imported; }
+  [[nodiscard]] bool is_verified() const { return run_identity && !imported; }
   /// The space's name, or else the function's, or else nothing.
   [[nodiscard]] const std::string& title() const { return space.empty() ? function : space; }
   /// "convolution for size_x=4096 size_y=4096".

@@ -13,7 +13,7 @@ namespace {
 // In warptune's own results the word is a text like any other.
 Json with_nones_restored(Json values, const ResultSet& set) {
   for (Json& value : values) {
-    if (!set.subject && value == "None") value = nullptr;
+    if (!set.run_identity && value == "None") value = nullptr;
   }
   return values;
 }
@@ -100,8 +100,8 @@ void rank_by_stated_objective(ResultSet& set) {
 }
 
 Json own_member(const ResultSet& set) {
-  Json own =
-      set.subject ? Json(*set.subject) : Json{{"format", cache_format}, {"space", set.space}};
+  Json own = set.run_identity ? Json(*set.run_identity)
+                              : Json{{"format", cache_format}, {"space", set.space}};
   if (set.default_point) own["default"] = set.config_at(*set.default_point);
   if (set.winner) own["winner"] = set.config_at(*set.winner);
   own["results"] = set.records.size();
@@ -114,7 +114,7 @@ Json own_member(const ResultSet& set) {
 void read_own_member(const Json& own, ResultSet& set) {
   if (own.is_null()) return;
   check_format(own, set.origin);
-  if (own.contains("device")) set.subject = read_subject(own, set.origin);
+  if (own.contains("device")) set.run_identity = read_run_identity(own, set.origin);
   set.space = own.value("space", "");
   set.imported = own.value("imported", false);
   set.winners_only = own.value("winners_only", false);

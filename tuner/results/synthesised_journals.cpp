@@ -37,7 +37,7 @@ Result& add_copy(Journal& journal, const Settings& config, double time_ms) {
 
 Journal journal_of_set(const ResultSet& set) {
   Journal journal;
-  journal.header.subject = *set.subject;
+  journal.header.run_identity = *set.run_identity;
   for (std::size_t i = 0; i < set.names.size(); ++i)
     journal.header.parameters.items.push_back({set.names[i], set.values[i]});
   if (set.default_point) journal.header.default_config = set.config_at(*set.default_point);
@@ -76,7 +76,7 @@ Result& result_for(Journal& journal, const Settings& config, double time_ms) {
 }
 
 void add_entry(const Entry& entry, Journal& journal) {
-  journal.header.subject = entry.subject;
+  journal.header.run_identity = entry.run_identity;
   journal.header.default_config = entry.default_config;
   // Under an objective, a time alone cannot be ranked.
   if (entry.default_time_ms && !entry.winner().objective_cost)
@@ -100,16 +100,16 @@ void add_entry(const Entry& entry, Journal& journal) {
 
 }  // namespace
 
-std::map<std::string, std::string> stand_in_journals(const EntryFolder& folder,
-                                                     std::vector<std::string>& damage) {
+std::map<std::string, std::string> synthesise_journals(const EntryFolder& folder,
+                                                       std::vector<std::string>& damage) {
   if (!journals_in(folder).empty()) return {};
   const auto entry = load_entry(folder, damage);
   const auto set = is_file(folder.results_file()) ? read_cached_set(folder, damage) : std::nullopt;
   std::vector<Journal> journals;
-  if (set && set->subject) journals.push_back(journal_of_set(*set));
+  if (set && set->run_identity) journals.push_back(journal_of_set(*set));
   if (entry) {
     // The results are those of the last run, and the entry may be from before a change.
-    if (journals.empty() || set->subject->conditions != entry->subject.conditions)
+    if (journals.empty() || set->run_identity->conditions != entry->run_identity.conditions)
       journals.emplace_back();
     add_entry(*entry, journals.back());
   }
@@ -126,7 +126,7 @@ std::map<std::string, std::string> stand_in_journals(const EntryFolder& folder,
 
 History read_history_to_extend(const EntryFolder& folder) {
   std::vector<std::string> reported_by_readers;
-  for (const auto& [name, text] : stand_in_journals(folder, reported_by_readers))
+  for (const auto& [name, text] : synthesise_journals(folder, reported_by_readers))
     replace_file(folder.journal_folder() / name, text);
   return read_history(folder);
 }

@@ -102,8 +102,8 @@ Json wisdom_line(const ResultSet& set, const Record& record,
   if (!environment.is_object()) environment = Json::object();
   environment["device_name"] = set.device_name;
   if (!record.timestamp.empty()) environment["date"] = record.timestamp;
-  if (set.subject && set.subject->device.compute_capability != 0) {
-    environment["compute_capability"] = set.subject->device.compute_capability;
+  if (set.run_identity && set.run_identity->device.compute_capability != 0) {
+    environment["compute_capability"] = set.run_identity->device.compute_capability;
   }
   return {{"config", values},
           {"problem_size", three_axes(set)},

@@ -33,16 +33,16 @@ class SingleRun {
     }
     if (options.once) return launch_here(binaries_of(support)[0], binaries_of(candidate), options);
 
-    RemoteBench bench(CompilePoolOptions().program, instance_);
-    bench.start_reference(default_config(instance_), binaries_of(support)[0],
-                          binaries_of(reference));
-    if (const Result result = await(bench); !result.ok()) {
+    MeasurerProcess measurer(CompilePoolOptions().program, instance_);
+    measurer.start_reference(default_config(instance_), binaries_of(support)[0],
+                             binaries_of(reference));
+    if (const Result result = await(measurer); !result.ok()) {
       throw Error(fmt::format("nothing can be verified, because the reference failed with {}: {}",
                               name_of(result.status), result.message));
     }
-    bench.start_measure(chosen_.config, binaries_of(candidate), std::nullopt,
-                        options.outputs_folder);
-    return await(bench);
+    measurer.start_measure(chosen_.config, binaries_of(candidate), std::nullopt,
+                           options.outputs_folder);
+    return await(measurer);
   }
 
  private:
@@ -88,10 +88,10 @@ class SingleRun {
     return binaries;
   }
 
-  static Result await(RemoteBench& bench) {
-    for (;; WorkerProcess::wait_for_any({bench.process()})) {
+  static Result await(MeasurerProcess& measurer) {
+    for (;; WorkerProcess::wait_for_any({measurer.process()})) {
       throw_if_interrupted();
-      if (auto result = bench.poll()) return std::move(*result);
+      if (auto result = measurer.poll()) return std::move(*result);
     }
   }
 
@@ -102,8 +102,8 @@ class SingleRun {
     std::vector<Binary> binaries;
     for (const std::string& binary : packed) binaries.push_back(unpack_binary(binary).value());
     const auto context = open_device(instance_.device());
-    return Bench::launch_once(instance_, *context, unpack_binary(support).value(), chosen_.config,
-                              binaries, options.outputs_folder);
+    return Measurer::launch_once(instance_, *context, unpack_binary(support).value(),
+                                 chosen_.config, binaries, options.outputs_folder);
   }
 
   const Instance& instance_;

@@ -20,7 +20,7 @@ struct TuningOptions {
   /// Measure again what earlier runs measured.
   bool retune = false;
   /// Where there are any, no search is made: these are measured and entered in the finals.
-  std::vector<Settings> guests;
+  std::vector<Settings> extra_finalists;
   /// For a strategy that does not learn.
   Shard shard;
   WorkerOptions workers;

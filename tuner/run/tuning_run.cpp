@@ -34,7 +34,7 @@ class TuningRun {
         history_(read_history_to_extend(folder_)),
         store_(cache, instance_.device(), job.conditions.at("compiler")),
         journal_(folder_, journal_header(instance_, job.conditions)),
-        ledger_(instance_, standings_under(history_, job.conditions), &journal_),
+        result_log_(instance_, known_results_under(history_, job.conditions), &journal_),
         live_(instance_, store_, options.workers,
               [this](const std::string& message) { warn(message); }) {}
 
@@ -73,21 +73,22 @@ class TuningRun {
     stored_ = load_entry(folder_, damage);
     for (const std::string& message : damage) warn(message);
     if (!stored_) return;
-    const std::string changes = describe_changes(stored_->subject.conditions, job_.conditions);
+    const std::string changes = describe_changes(stored_->run_identity.conditions, job_.conditions);
     if (!changes.empty()) warn("the stored results are not comparable: " + changes);
   }
 
   void restart_if_needed(Evaluator& evaluator) {
-    if (options_.retune && !ledger_.standings().is_restarting()) return ledger_.restart();
+    if (options_.retune && !result_log_.known_results().is_restarting())
+      return result_log_.restart();
     if (!reference_has_changed(evaluator)) return;
     warn("the new default's output differs from the old one's, so all is verified again");
-    ledger_.restart();
+    result_log_.restart();
   }
 
   [[nodiscard]] const JournalHeader* last_comparable_run() const {
     const JournalHeader* last = nullptr;
     for (const Journal& journal : history_.journals) {
-      if (journal.header.subject.conditions == job_.conditions) last = &journal.header;
+      if (journal.header.run_identity.conditions == job_.conditions) last = &journal.header;
     }
     return last;
   }
@@ -105,9 +106,9 @@ class TuningRun {
     if (instance_.space().reference != Reference::default_config) return false;
     const JournalHeader* last = last_comparable_run();
     if (last == nullptr || last->default_config.key() == default_.key()) return false;
-    if (const Result* known = ledger_.reusable(default_))
+    if (const Result* known = result_log_.reusable(default_))
       return known->status == Status::wrong_result;
-    const auto passed = ledger_.standings().by_cost();
+    const auto passed = result_log_.known_results().by_cost();
     return !passed.empty() &&
            evaluator.retime(passed[0]->config, passed[0]->time_ms).status == Status::wrong_result;
   }
@@ -119,25 +120,26 @@ class TuningRun {
                     }};
     // A winner from other conditions, or from a copied entry, must be measured to be compared.
     const Settings* winner = stored_ ? &stored_->winner().config : nullptr;
-    if (winner != nullptr && !instance_.why_excluded(*winner) && !ledger_.reusable(*winner)) {
+    if (winner != nullptr && !instance_.why_excluded(*winner) && !result_log_.reusable(*winner)) {
       plan.first.push_back(*winner);
       if (plan.budget.candidates) plan.budget.candidates = std::max(*plan.budget.candidates, 2UL);
     }
-    plan.first.insert(plan.first.end(), options_.guests.begin(), options_.guests.end());
-    plan.first_alone = !options_.guests.empty();
+    plan.first.insert(plan.first.end(), options_.extra_finalists.begin(),
+                      options_.extra_finalists.end());
+    plan.first_alone = !options_.extra_finalists.empty();
     plan.first_costs = costs_before_finals();
-    for (const Result* result : ledger_.contenders()) {
-      if (ledger_.reusable(result->config) != nullptr) live_.remember(*result);
+    for (const Result* result : result_log_.valid_results()) {
+      if (result_log_.reusable(result->config) != nullptr) live_.remember(*result);
     }
     plan.compilers = live_.compiled_at_once();
     const auto strategy = within_shard(choose_strategy(), options_.shard, instance_);
-    search(instance_, *strategy, evaluator, ledger_, plan, outcome_.tally);
+    search(instance_, *strategy, evaluator, result_log_, plan, outcome_.tally);
   }
 
   [[nodiscard]] std::map<std::string, double> costs_before_finals() const {
     std::map<std::string, double> costs;
     for (const Journal& journal : history_.journals) {
-      if (journal.header.subject.conditions != job_.conditions) continue;
+      if (journal.header.run_identity.conditions != job_.conditions) continue;
       for (const Result& result : journal.results) {
         if (result.ok()) costs[result.config.key()] = result.cost();
       }
@@ -150,13 +152,13 @@ class TuningRun {
                           options_.budget.is_set(), live_.compiled_at_once()};
     if (!takes_warm_start(options_.strategy)) {
       if (!options_.warm_starts.empty()) warn(describe_ignored_warm_start(options_.strategy));
-    } else if (options_.guests.empty()) {
+    } else if (options_.extra_finalists.empty()) {
       WarmStart start;
       for (const std::string& message : start.add_given(options_.warm_starts, *inputs.domain))
         warn(message);
       if (!is_too_small_to_guide(inputs)) {
         start.add_from(cache_, instance_, job_.conditions, *inputs.domain);
-        inputs.donors = std::move(start.donors);
+        inputs.priors = std::move(start.priors);
         outcome_.warm_starts = std::move(start.origins);
       }
     }
@@ -189,9 +191,9 @@ class TuningRun {
     }
   }
 
-  [[nodiscard]] std::string digest_of_field() const {
+  [[nodiscard]] std::string digest_of_candidates() const {
     std::set<std::string> keys;
-    for (const Result* result : ledger_.contenders()) keys.insert(result->config.key());
+    for (const Result* result : result_log_.valid_results()) keys.insert(result->config.key());
     Digester digester;
     digester.add(default_.key());
     for (const std::string& key : keys) digester.add(key);
@@ -199,19 +201,19 @@ class TuningRun {
   }
 
   [[nodiscard]] bool stored_winner_stands() const {
-    const auto& finals = ledger_.standings().finals;
+    const auto& finals = result_log_.known_results().finals;
     const auto has_binary = [&](const std::string& digest) {
       const auto packed = read_file_if_present(folder_.binary_file(digest));
       return (packed && unpack_binary(*packed)) || store_.find(digest);
     };
-    const auto has_had_its_turn = [&](const Settings& guest) {
-      const Result* known = ledger_.reusable(guest);
-      return known == nullptr || !known->ok() || finals->find(guest.key()) != nullptr;
+    const auto has_had_its_turn = [&](const Settings& extra_finalist) {
+      const Result* known = result_log_.reusable(extra_finalist);
+      return known == nullptr || !known->ok() || finals->find(extra_finalist.key()) != nullptr;
     };
     return outcome_.tally.measured == 0 && finals &&
-           std::ranges::all_of(options_.guests, has_had_its_turn) &&
-           finals->field == digest_of_field() && stored_ &&
-           stored_->subject.conditions == job_.conditions &&
+           std::ranges::all_of(options_.extra_finalists, has_had_its_turn) &&
+           finals->candidates == digest_of_candidates() && stored_ &&
+           stored_->run_identity.conditions == job_.conditions &&
            std::ranges::all_of(stored_->binaries, has_binary);
   }
 
@@ -223,24 +225,24 @@ class TuningRun {
                         outcome_.tally.count(failure);
                       }
                     }};
-    plan.guests = options_.guests;
+    plan.extra_finalists = options_.extra_finalists;
     const bool has_winner = stored_ && !stored_->provisional;
     if (has_winner && !instance_.why_excluded(stored_->winner().config)) {
       plan.incumbent = stored_->winner().config;
     }
-    auto finals = run_finals(evaluator, ledger_, plan);
+    auto finals = run_finals(evaluator, result_log_, plan);
     if (!finals) return;
     // Naming the stored winner, even one that is now excluded, is what lets these replace it.
     if (has_winner) finals->incumbent = stored_->winner().config.key();
-    finals->field = digest_of_field();
+    finals->candidates = digest_of_candidates();
     finals->overtaken = overtaken_in(*finals);
-    ledger_.record(std::move(*finals));
+    result_log_.record(std::move(*finals));
   }
 
   [[nodiscard]] std::vector<std::string> overtaken_in(const Finals& finals) const {
     std::vector<std::string> keys;
     const Finalist& winner = finals.ranking[0];
-    for (const Result* result : ledger_.contenders()) {
+    for (const Result* result : result_log_.valid_results()) {
       const std::string key = result->config.key();
       const Finalist* retimed = finals.find(key);
       const double cost = retimed != nullptr ? retimed->cost() : result->cost();
@@ -266,7 +268,7 @@ class TuningRun {
         // The store holds the present compiler's binaries, which an older winner was not timed
         // with.
         auto packed =
-            entry.subject.conditions == job_.conditions ? store_.find(digest) : std::nullopt;
+            entry.run_identity.conditions == job_.conditions ? store_.find(digest) : std::nullopt;
         return packed ? packed : read_file_if_present(folder_.binary_file(digest));
       });
     } catch (const Error& error) {
@@ -276,17 +278,17 @@ class TuningRun {
 
   void conclude() {
     outcome_.default_config = default_;
-    outcome_.standings = ledger_.standings();
+    outcome_.known_results = result_log_.known_results();
     if (is_file(folder_.results_file())) outcome_.results_file = folder_.results_file();
-    const auto contenders = ledger_.contenders();
-    const auto& finals = ledger_.standings().finals;
+    const auto valid_results = result_log_.valid_results();
+    const auto& finals = result_log_.known_results().finals;
     if (finals && !instance_.why_excluded(finals->ranking[0].config)) {
       outcome_.ranking = finals->ranking;
       std::erase_if(outcome_.ranking, [&](const Finalist& finalist) {
         return instance_.why_excluded(finalist.config);
       });
-    } else if (!contenders.empty()) {
-      outcome_.ranking = {as_finalist(*contenders[0])};
+    } else if (!valid_results.empty()) {
+      outcome_.ranking = {as_finalist(*valid_results[0])};
     } else if (!outcome_.interrupted && outcome_.error.empty()) {
       outcome_.error = "no candidate was valid" + first_diagnostic();
     }
@@ -295,7 +297,7 @@ class TuningRun {
   }
 
   [[nodiscard]] std::string first_diagnostic() const {
-    const Result* first = ledger_.standings().find(default_);
+    const Result* first = result_log_.known_results().find(default_);
     if (first == nullptr) return {};
     return fmt::format(". The first, {}, failed with {}: {}", first->config.describe(),
                        name_of(first->status), first->message);
@@ -315,7 +317,7 @@ class TuningRun {
   History history_;
   BinaryStore store_;
   JournalWriter journal_;
-  Ledger ledger_;
+  ResultLog result_log_;
   LiveEvaluator live_;
   std::optional<Entry> stored_;
   TuningOutcome outcome_;

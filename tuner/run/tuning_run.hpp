@@ -39,7 +39,7 @@ struct TuningOutcome {
   /// The files and folders whose results guided the search.
   std::vector<std::string> warm_starts;
   /// All that is known under this run's conditions.
-  Standings standings;
+  KnownResults known_results;
   /// The winner first. Empty where no candidate is valid.
   std::vector<Finalist> ranking;
   /// The winner was stored before, and no candidate was clearly faster.

@@ -130,10 +130,10 @@ std::optional<Point> Domain::point_of(const Settings& config) const {
   return point;
 }
 
-std::optional<Point> Domain::draw(Dice& dice) const {
+std::optional<Point> Domain::draw(Rng& rng) const {
   Point point(axes_.size());
   for (const Part& part : parts_) {
-    const auto own = part.factor->draw(dice);
+    const auto own = part.factor->draw(rng);
     if (!own) return std::nullopt;
     part.put(*own, point);
   }
@@ -165,15 +165,15 @@ std::vector<Point> Domain::neighbours(const Point& point) const {
   return found;
 }
 
-void Domain::mutate(Point& point, Dice& dice) const {
+void Domain::mutate(Point& point, Rng& rng) const {
   if (varied_.empty()) return;
-  const std::size_t parameter = varied_[dice.below(varied_.size())];
+  const std::size_t parameter = varied_[rng.below(varied_.size())];
   const Axis& axis = axes_[parameter];
   std::uint32_t& index = point[parameter];
-  const std::uint32_t adjacent = axis.moved(index, dice.chance(0.5) ? 1 : -1);
-  index = axis.is_numeric && adjacent != index && dice.chance(0.5)
+  const std::uint32_t adjacent = axis.moved(index, rng.chance(0.5) ? 1 : -1);
+  index = axis.is_numeric && adjacent != index && rng.chance(0.5)
               ? adjacent
-              : (index + 1 + dice.below(axis.size() - 1)) % axis.size();
+              : (index + 1 + rng.below(axis.size() - 1)) % axis.size();
 }
 
 }  // namespace warptune

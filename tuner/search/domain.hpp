@@ -55,13 +55,13 @@ class Domain {
   [[nodiscard]] std::optional<Point> point_of(const Settings& config) const;
 
   /// A random point. Nothing where none was found in a moment.
-  std::optional<Point> draw(Dice& dice) const;
+  std::optional<Point> draw(Rng& rng) const;
   /// The point itself if it is allowed, or else a like one that is.
   [[nodiscard]] std::optional<Point> mend(Point point) const;
   /// The allowed points that differ in one parameter. Along a long axis they thin out.
   [[nodiscard]] std::vector<Point> neighbours(const Point& point) const;
   /// Moves one parameter to an adjacent value or to any other, whether that is allowed or not.
-  void mutate(Point& point, Dice& dice) const;
+  void mutate(Point& point, Rng& rng) const;
 
  private:
   struct Part {

@@ -40,8 +40,8 @@ class ListedFactor final : public Factor {
     return at(first);
   }
 
-  std::optional<Point> draw(Dice& dice) const override {
-    return count_ == 0 ? std::nullopt : std::optional(at(dice.below(count_)));
+  std::optional<Point> draw(Rng& rng) const override {
+    return count_ == 0 ? std::nullopt : std::optional(at(rng.below(count_)));
   }
 
  private:
@@ -100,31 +100,31 @@ class VastFactor final : public Factor {
     return walk_.next(most_steps) ? std::optional(walk_.point()) : std::nullopt;
   }
 
-  std::optional<Point> draw(Dice& dice) const override {
+  std::optional<Point> draw(Rng& rng) const override {
     constexpr int most_guesses = 32;
     Point point(sizes_.size());
     for (int guess = 0; guess < most_guesses; ++guess) {
-      for (std::size_t k = 0; k < point.size(); ++k) point[k] = dice.below(sizes_[k]);
+      for (std::size_t k = 0; k < point.size(); ++k) point[k] = rng.below(sizes_[k]);
       if (allows(point)) return point;
     }
     if (auto mended = mend(point)) return mended;
-    return wander(dice);
+    return wander(rng);
   }
 
  private:
   // Where valid points are too rare to hit, they still tend to lie near each other.
-  std::optional<Point> wander(Dice& dice) const {
+  std::optional<Point> wander(Rng& rng) const {
     if (known_.empty()) return std::nullopt;
     Point point = known_;
-    const std::size_t changed = dice.below(point.size());
-    point[changed] = dice.below(sizes_[changed]);
+    const std::size_t changed = rng.below(point.size());
+    point[changed] = rng.below(sizes_[changed]);
     if (auto mended = mend(point)) known_ = std::move(*mended);
     for (std::size_t move = 0; move < 4 * point.size(); ++move) {
       point = known_;
       for (int twice = 0; twice < 2; ++twice) {
-        const std::size_t k = dice.below(point.size());
-        const std::uint32_t step = dice.chance(0.5) ? 1 : sizes_[k] - 1;
-        point[k] = dice.chance(0.5) ? dice.below(sizes_[k]) : (point[k] + step) % sizes_[k];
+        const std::size_t k = rng.below(point.size());
+        const std::uint32_t step = rng.chance(0.5) ? 1 : sizes_[k] - 1;
+        point[k] = rng.chance(0.5) ? rng.below(sizes_[k]) : (point[k] + step) % sizes_[k];
         if (allows(point)) known_ = point;
       }
     }

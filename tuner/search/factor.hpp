@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/space/enumerate.hpp"
-#include "tuner/search/dice.hpp"
+#include "tuner/search/rng.hpp"
 
 namespace warptune {
 
@@ -23,7 +23,7 @@ class Factor {
   /// A valid combination that keeps as many leading values as it can. Gives up after a moment.
   [[nodiscard]] virtual std::optional<Point> mend(const Point& point) const = 0;
   /// Uniform where it has a size, or where valid combinations are not rare.
-  virtual std::optional<Point> draw(Dice& dice) const = 0;
+  virtual std::optional<Point> draw(Rng& rng) const = 0;
 };
 
 /// Lists the combinations if that takes little time and memory, and else tests them on demand.

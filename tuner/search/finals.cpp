@@ -14,15 +14,15 @@ namespace {
 constexpr std::size_t fewest_finalists = 4;
 constexpr std::size_t most_finalists = 12;
 constexpr double finalist_margin = 1.15;
-constexpr std::size_t most_heats = 3;
+constexpr std::size_t most_passes = 3;
 constexpr std::size_t fewest_rounds = 3;
 constexpr std::size_t most_rounds = 31;
-constexpr double seconds_per_heat = 2;
+constexpr double seconds_per_pass = 2;
 
 /// One figure for each round.
 using Series = std::vector<double>;
 
-struct Entrant {
+struct Sampled {
   Result known;
   Series samples_ms{};
   Series costs{};
@@ -38,135 +38,134 @@ bool indistinguishable(const Series& a, const Series& b) {
 }
 
 // Each sample is measured against its own round, and then scaled to a typical round.
-std::vector<double> levelled_medians(const std::vector<Entrant>& entrants,
-                                     Series Entrant::*series) {
+std::vector<double> levelled_medians(const std::vector<Sampled>& sampled, Series Sampled::*series) {
   Series levels;
-  for (std::size_t round = 0; round < (entrants[0].*series).size(); ++round) {
+  for (std::size_t round = 0; round < (sampled[0].*series).size(); ++round) {
     std::vector<double> relative;
-    relative.reserve(entrants.size());
-    for (const Entrant& entrant : entrants) {
-      relative.push_back((entrant.*series)[round] / median(entrant.*series));
+    relative.reserve(sampled.size());
+    for (const Sampled& one : sampled) {
+      relative.push_back((one.*series)[round] / median(one.*series));
     }
-    levels.push_back(entrants.size() > 2 ? median(relative) : 1);
+    levels.push_back(sampled.size() > 2 ? median(relative) : 1);
   }
   std::vector<double> medians;
-  for (const Entrant& entrant : entrants) {
-    Series levelled = entrant.*series;
+  for (const Sampled& one : sampled) {
+    Series levelled = one.*series;
     for (std::size_t round = 0; round < levels.size(); ++round) levelled[round] /= levels[round];
     medians.push_back(median(levelled));
   }
   return medians;
 }
 
-std::vector<Finalist> rank(const std::vector<Entrant>& entrants) {
-  const std::vector<double> times = levelled_medians(entrants, &Entrant::samples_ms);
-  const std::vector<double> costs = levelled_medians(entrants, &Entrant::costs);
+std::vector<Finalist> rank(const std::vector<Sampled>& sampled) {
+  const std::vector<double> times = levelled_medians(sampled, &Sampled::samples_ms);
+  const std::vector<double> costs = levelled_medians(sampled, &Sampled::costs);
   std::vector<Finalist> ranking;
-  for (std::size_t i = 0; i < entrants.size(); ++i) {
-    const Entrant& entrant = entrants[i];
-    Finalist finalist{entrant.known.config, times[i], spread(entrant.samples_ms), false,
-                      entrant.samples_ms};
-    if (!entrant.watts.empty()) finalist.watts = median(entrant.watts);
-    if (entrant.known.objective_cost) finalist.objective_cost = costs[i];
+  for (std::size_t i = 0; i < sampled.size(); ++i) {
+    const Sampled& one = sampled[i];
+    Finalist finalist{one.known.config, times[i], spread(one.samples_ms), false, one.samples_ms};
+    if (!one.watts.empty()) finalist.watts = median(one.watts);
+    if (one.known.objective_cost) finalist.objective_cost = costs[i];
     ranking.push_back(std::move(finalist));
   }
   std::ranges::stable_sort(ranking, {}, &Finalist::cost);
   return ranking;
 }
 
-class Tournament {
+class Race {
  public:
-  Tournament(Evaluator& evaluator, Ledger& ledger, const FinalsPlan& plan)
-      : evaluator_(evaluator), ledger_(ledger), plan_(plan) {}
+  Race(Evaluator& evaluator, ResultLog& result_log, const FinalsPlan& plan)
+      : evaluator_(evaluator), result_log_(result_log), plan_(plan) {}
 
   // A candidate that the search timed under better conditions than the finalists' gets its turn
-  // in a further heat, against the leaders of the last.
+  // in a further pass, against the leaders of the last.
   std::optional<Finals> run() {
     std::vector<Finalist> ranking;
-    for (std::size_t heats = 0; heats < most_heats || ranking.empty(); ++heats) {
-      std::vector<Entrant> entrants = newcomers(ranking);
-      if (entrants.empty()) break;
+    for (std::size_t passes = 0; passes < most_passes || ranking.empty(); ++passes) {
+      std::vector<Sampled> sampled = newcomers(ranking);
+      if (sampled.empty()) break;
       for (std::size_t i = 0; i < std::min(ranking.size(), fewest_finalists); ++i) {
-        enter(entrants, ranking[i].config);
+        enter(sampled, ranking[i].config);
       }
-      enter(entrants, plan_.default_config);
-      if (plan_.incumbent) enter(entrants, *plan_.incumbent);
-      for (const Settings& guest : plan_.guests) enter(entrants, guest);
-      ranking = heat(std::move(entrants));
+      enter(sampled, plan_.default_config);
+      if (plan_.incumbent) enter(sampled, *plan_.incumbent);
+      for (const Settings& extra_finalist : plan_.extra_finalists) enter(sampled, extra_finalist);
+      ranking = run_pass(std::move(sampled));
     }
     if (ranking.empty()) return std::nullopt;
-    crown(ranking);
+    choose_winner(ranking);
     return Finals{std::move(ranking), {}, {}, {}};
   }
 
  private:
   // Candidates that share a timing take one place, or they would crowd the others out. An
   // objective that reads a parameter may tell them apart.
-  static std::string twins_of(const Result& result) {
+  static std::string work_key_of(const Result& result) {
     if (result.work.empty()) return result.config.key();
     return result.objective_cost ? result.work + Value(*result.objective_cost).str() : result.work;
   }
 
   [[nodiscard]] Settings representative_of(const Result& result) const {
     for (const auto& preferred : {plan_.incumbent, std::optional(plan_.default_config)}) {
-      const Result* known = preferred ? ledger_.reusable(*preferred) : nullptr;
-      if (known != nullptr && known->ok() && twins_of(*known) == twins_of(result))
+      const Result* known = preferred ? result_log_.reusable(*preferred) : nullptr;
+      if (known != nullptr && known->ok() && work_key_of(*known) == work_key_of(result))
         return *preferred;
     }
     return result.config;
   }
 
-  std::vector<Entrant> newcomers(const std::vector<Finalist>& ranking) {
-    std::vector<Entrant> entrants;
-    for (const Result* result : ledger_.contenders()) {
-      if (entered_.contains(result->config.key()) || entered_.contains(twins_of(*result))) continue;
-      const double lead = entrants.empty() ? result->cost() : entrants[0].known.cost();
-      const double margin = entrants.size() < fewest_finalists ? 2 : finalist_margin;
+  std::vector<Sampled> newcomers(const std::vector<Finalist>& ranking) {
+    std::vector<Sampled> sampled;
+    for (const Result* result : result_log_.valid_results()) {
+      if (entered_.contains(result->config.key()) || entered_.contains(work_key_of(*result)))
+        continue;
+      const double lead = sampled.empty() ? result->cost() : sampled[0].known.cost();
+      const double margin = sampled.size() < fewest_finalists ? 2 : finalist_margin;
       const double bar = ranking.empty() ? lead * margin : ranking[0].cost();
-      if (result->cost() > bar || entrants.size() == most_finalists) break;
-      enter(entrants, representative_of(*result));
+      if (result->cost() > bar || sampled.size() == most_finalists) break;
+      enter(sampled, representative_of(*result));
     }
-    return entrants;
+    return sampled;
   }
 
-  void enter(std::vector<Entrant>& entrants, const Settings& config) {
-    const Result* known = ledger_.reusable(config);
+  void enter(std::vector<Sampled>& sampled, const Settings& config) {
+    const Result* known = result_log_.reusable(config);
     const std::string key = config.key();
-    const auto is_it = [&](const Entrant& entrant) { return entrant.known.config.key() == key; };
-    if (known == nullptr || !known->ok() || std::ranges::any_of(entrants, is_it)) return;
-    entrants.push_back({*known});
-    entered_.insert({key, twins_of(*known)});
+    const auto is_it = [&](const Sampled& one) { return one.known.config.key() == key; };
+    if (known == nullptr || !known->ok() || std::ranges::any_of(sampled, is_it)) return;
+    sampled.push_back({*known});
+    entered_.insert({key, work_key_of(*known)});
   }
 
-  std::vector<Finalist> heat(std::vector<Entrant> entrants) {
+  std::vector<Finalist> run_pass(std::vector<Sampled> sampled) {
     double lead_ms = HUGE_VAL;
-    for (const Entrant& entrant : entrants) lead_ms = std::min(lead_ms, entrant.known.time_ms);
+    for (const Sampled& one : sampled) lead_ms = std::min(lead_ms, one.known.time_ms);
     const Stopwatch clock;
     for (std::size_t round = 0; round < most_rounds; ++round) {
-      if (round >= fewest_rounds && clock.seconds() > seconds_per_heat) break;
+      if (round >= fewest_rounds && clock.seconds() > seconds_per_pass) break;
       // Each odd round mirrors the one before, which cancels a steady drift.
-      std::ranges::reverse(entrants);
-      if (round % 2 == 0) std::ranges::shuffle(entrants, random_);
-      for (auto entrant = entrants.begin(); entrant != entrants.end();) {
-        entrant = sample(*entrant, lead_ms) ? entrant + 1 : entrants.erase(entrant);
+      std::ranges::reverse(sampled);
+      if (round % 2 == 0) std::ranges::shuffle(sampled, random_);
+      for (auto one = sampled.begin(); one != sampled.end();) {
+        one = sample(*one, lead_ms) ? one + 1 : sampled.erase(one);
       }
     }
-    for (const Entrant& entrant : entrants) costs_[entrant.known.config.key()] = entrant.costs;
-    return entrants.empty() ? std::vector<Finalist>() : rank(entrants);
+    for (const Sampled& one : sampled) costs_[one.known.config.key()] = one.costs;
+    return sampled.empty() ? std::vector<Finalist>() : rank(sampled);
   }
 
-  bool sample(Entrant& entrant, double lead_ms) {
-    const double known_ms = entrant.known.time_ms;
+  bool sample(Sampled& one, double lead_ms) {
+    const double known_ms = one.known.time_ms;
     const Result timed =
-        evaluator_.retime(entrant.known.config, known_ms < 2 * lead_ms ? lead_ms : known_ms);
+        evaluator_.retime(one.known.config, known_ms < 2 * lead_ms ? lead_ms : known_ms);
     if (timed.ok() && is_usable_time(timed.time_ms)) {
-      entrant.samples_ms.push_back(timed.time_ms);
-      entrant.costs.push_back(timed.cost());
-      if (timed.watts) entrant.watts.push_back(*timed.watts);
+      one.samples_ms.push_back(timed.time_ms);
+      one.costs.push_back(timed.cost());
+      if (timed.watts) one.watts.push_back(*timed.watts);
       return true;
     }
-    entered_.erase(twins_of(entrant.known));  // Each of its twins must show the fault itself.
-    const Result& failure = ledger_.record(timed);
+    entered_.erase(work_key_of(one.known));  // Each of its equals must show the fault itself.
+    const Result& failure = result_log_.record(timed);
     if (plan_.on_failure) plan_.on_failure(failure);
     return false;
   }
@@ -175,7 +174,7 @@ class Tournament {
     return indistinguishable(costs_.at(a.config.key()), costs_.at(b.config.key()));
   }
 
-  void crown(std::vector<Finalist>& ranking) const {
+  void choose_winner(std::vector<Finalist>& ranking) const {
     if (plan_.incumbent) {
       const auto incumbent = std::ranges::find(ranking, plan_.incumbent->key(),
                                                [](const Finalist& f) { return f.config.key(); });
@@ -189,19 +188,20 @@ class Tournament {
   }
 
   Evaluator& evaluator_;
-  Ledger& ledger_;
+  ResultLog& result_log_;
   const FinalsPlan& plan_;
   /// Keys, and digests of work.
   std::set<std::string> entered_;
-  /// Of the last heat, by key.
+  /// Of the last pass, by key.
   std::map<std::string, Series> costs_;
   std::mt19937 random_{1};  // The order need only vary, and be repeatable.
 };
 
 }  // namespace
 
-std::optional<Finals> run_finals(Evaluator& evaluator, Ledger& ledger, const FinalsPlan& plan) {
-  return Tournament(evaluator, ledger, plan).run();
+std::optional<Finals> run_finals(Evaluator& evaluator, ResultLog& result_log,
+                                 const FinalsPlan& plan) {
+  return Race(evaluator, result_log, plan).run();
 }
 
 }  // namespace warptune

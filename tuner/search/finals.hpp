@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "tuner/base/evaluator.hpp"
-#include "tuner/search/ledger.hpp"
+#include "tuner/search/result_log.hpp"
 
 namespace warptune {
 
@@ -15,12 +15,13 @@ struct FinalsPlan {
   /// Called with each finalist that fails now.
   std::function<void(const Result&)> on_failure;
   /// Entered whatever their time, as the default is.
-  std::vector<Settings> guests{};
+  std::vector<Settings> extra_finalists{};
 };
 
 /// Times the best candidates, the default and the incumbent again, in rounds of one sample each
 /// and in changing order, so that drift meets them all alike. Nothing where none is valid.
-/// Records failures in the ledger, but leaves the finals to the caller to complete and record.
-std::optional<Finals> run_finals(Evaluator& evaluator, Ledger& ledger, const FinalsPlan& plan);
+/// Records failures in the result log, but leaves the finals to the caller to complete and record.
+std::optional<Finals> run_finals(Evaluator& evaluator, ResultLog& result_log,
+                                 const FinalsPlan& plan);
 
 }  // namespace warptune

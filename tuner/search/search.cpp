@@ -13,20 +13,20 @@ namespace {
 
 class Search {
  public:
-  Search(const Instance& instance, Strategy& strategy, Evaluator& evaluator, Ledger& ledger,
+  Search(const Instance& instance, Strategy& strategy, Evaluator& evaluator, ResultLog& result_log,
          const SearchPlan& plan, Tally& tally)
       : instance_(instance),
         strategy_(strategy),
         evaluator_(evaluator),
-        ledger_(ledger),
+        result_log_(result_log),
         plan_(plan),
         tally_(tally),
         first_(plan.first) {
-    const auto known = ledger_.contenders();
+    const auto known = result_log_.valid_results();
     if (!known.empty()) tally_.best = *known[0];
     if (!strategy_.learns() || plan_.first_alone) return;
     if (plan_.compilers) pacing_.emplace(*plan_.compilers, timed_on_host(instance_));
-    for (const Result* earlier : ledger_.tried_in_order()) first_.push_back(earlier->config);
+    for (const Result* earlier : result_log_.tried_in_order()) first_.push_back(earlier->config);
   }
 
   void run() {
@@ -44,7 +44,7 @@ class Search {
       --in_flight_;
       ++tally_.measured;
       if (pacing_) pacing_->note_expense(*result);
-      accept(ledger_.record(std::move(*result)));
+      accept(result_log_.record(std::move(*result)));
     }
   }
 
@@ -88,12 +88,13 @@ class Search {
     if (!proposed_.insert(config->key()).second) return true;
     if (const auto why = why_untunable(instance_, *config)) {
       ++tally_.dropped;
-      const Result* known = ledger_.standings().find(*config);
+      const Result* known = result_log_.known_results().find(*config);
       const Result unfit = failed(*config, Status::unfit, *why);
-      if (known == nullptr || known->status != Status::unfit || ledger_.standings().is_void(*known))
-        ledger_.record(unfit);
+      if (known == nullptr || known->status != Status::unfit ||
+          result_log_.known_results().is_void(*known))
+        result_log_.record(unfit);
       accept(unfit);
-    } else if (const Result* known = ledger_.reusable(*config)) {
+    } else if (const Result* known = result_log_.reusable(*config)) {
       ++tally_.reused;
       accept_earlier(*known);
     } else {
@@ -135,7 +136,7 @@ class Search {
   const Instance& instance_;
   Strategy& strategy_;
   Evaluator& evaluator_;
-  Ledger& ledger_;
+  ResultLog& result_log_;
   const SearchPlan& plan_;
   Tally& tally_;
   /// A strategy that learns resumes from what earlier runs tried, so that is among these.
@@ -159,9 +160,9 @@ std::uint64_t Tally::count_of(Status status) const {
   return std::ranges::count_if(statuses, [&](const auto& item) { return item.second == status; });
 }
 
-void search(const Instance& instance, Strategy& strategy, Evaluator& evaluator, Ledger& ledger,
-            const SearchPlan& plan, Tally& tally) {
-  Search(instance, strategy, evaluator, ledger, plan, tally).run();
+void search(const Instance& instance, Strategy& strategy, Evaluator& evaluator,
+            ResultLog& result_log, const SearchPlan& plan, Tally& tally) {
+  Search(instance, strategy, evaluator, result_log, plan, tally).run();
 }
 
 }  // namespace warptune

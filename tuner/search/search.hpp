@@ -7,7 +7,7 @@
 
 #include "tuner/base/evaluator.hpp"
 #include "tuner/search/budget.hpp"
-#include "tuner/search/ledger.hpp"
+#include "tuner/search/result_log.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace warptune {
@@ -50,7 +50,7 @@ struct SearchPlan {
 };
 
 /// Runs the search to its end, keeping `tally` current even where an exception ends it early.
-void search(const Instance& instance, Strategy& strategy, Evaluator& evaluator, Ledger& ledger,
-            const SearchPlan& plan, Tally& tally);
+void search(const Instance& instance, Strategy& strategy, Evaluator& evaluator,
+            ResultLog& result_log, const SearchPlan& plan, Tally& tally);
 
 }  // namespace warptune

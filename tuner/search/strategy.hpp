@@ -12,7 +12,7 @@
 namespace warptune {
 
 class Domain;
-class Donor;
+class WarmStartPrior;
 
 /// Proposes configurations and is told their results, many in flight and out of order. It never
 /// owns the loop.
@@ -40,23 +40,23 @@ struct StrategyInputs {
   bool has_budget = false;
   /// How many candidates compile at once.
   std::size_t compilers = 1;
-  std::vector<std::shared_ptr<const Donor>> donors{};
+  std::vector<std::shared_ptr<const WarmStartPrior>> priors{};
 };
 
 std::vector<std::string> strategy_names();
 bool names_strategy_library(const std::string& name);
 /// Throws InputError unless this is a strategy's name, or the path of a library that holds one.
 void check_strategy(const std::string& name);
-/// Whether the strategy makes use of donors.
+/// Whether the strategy makes use of priors.
 bool takes_warm_start(const std::string& name);
-/// Whether `auto` has so little to try that it does without a model, and so without donors.
+/// Whether `auto` has so little to try that it does without a model, and so without priors.
 bool is_too_small_to_guide(const StrategyInputs& inputs);
 /// For --help.
 std::string describe_strategies();
 
 /// The same inputs and the same results in the same order give the same proposals.
 std::unique_ptr<Strategy> make_strategy(const std::string& name, const StrategyInputs& inputs);
-/// With no budget and no donors. `instance` must outlive the strategy.
+/// With no budget and no priors. `instance` must outlive the strategy.
 std::unique_ptr<Strategy> make_strategy(const std::string& name, const Instance& instance,
                                         std::uint64_t seed);
 

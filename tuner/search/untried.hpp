@@ -21,11 +21,11 @@ class Untried {
 
   /// A random one, which stays untried until it is taken. Nothing when none is left, or
   /// where a domain without a size yields none in a few seconds.
-  std::optional<Point> draw(Dice& dice);
+  std::optional<Point> draw(Rng& rng);
 
  private:
-  std::optional<Point> deal(Dice& dice);
-  std::optional<Point> hunt(Dice& dice);
+  std::optional<Point> deal(Rng& rng);
+  std::optional<Point> hunt(Rng& rng);
 
   const Domain& domain_;
   PointSet taken_;

@@ -8,7 +8,7 @@
 
 #include "tuner/results/cached_sets.hpp"
 #include "tuner/results/result_file.hpp"
-#include "tuner/search/model/donor.hpp"
+#include "tuner/search/model/warm_start_prior.hpp"
 
 namespace warptune {
 namespace {
@@ -65,9 +65,9 @@ std::optional<ResultSet> read_if_possible(const EntryFolder& folder) {
 }  // namespace
 
 void WarmStart::add(const ResultSet& set, const Domain& domain) {
-  auto donor = Donor::from(set, domain);
-  if (!donor) return;
-  donors.push_back(std::move(donor));
+  auto prior = WarmStartPrior::from(set, domain);
+  if (!prior) return;
+  priors.push_back(std::move(prior));
   origins.push_back(set.origin);
 }
 
@@ -90,23 +90,23 @@ void WarmStart::add_from(const CacheLayout& cache, const Instance& instance,
   // Each is an input of the model, whose weight has to be learnt.
   constexpr std::size_t most_of_a_kind = 5;
   const fs::path own = cache.folder_of(instance).path;
-  std::size_t most = donors.size() + most_of_a_kind;
+  std::size_t most = priors.size() + most_of_a_kind;
   for (const Lead& lead : leads_for(cache, instance)) {
-    if (donors.size() == most) break;
+    if (priors.size() == most) break;
     const auto set = read_if_possible(lead.folder);
     if (!set) continue;
     // The search is told these itself.
     const bool is_own =
-        lead.folder.path == own && set->subject && set->subject->conditions == conditions;
+        lead.folder.path == own && set->run_identity && set->run_identity->conditions == conditions;
     if (!is_own) add(*set, domain);
   }
 
-  most = donors.size() + most_of_a_kind;
+  most = priors.size() + most_of_a_kind;
   std::set<std::string> titles{instance.space().name};
   for (const KernelSpec& kernel : instance.space().kernels) titles.insert(kernel.function);
   for (const std::string& title : titles) {
     for (const fs::path& file : imported_files(cache, title)) {
-      if (donors.size() == most) return;
+      if (priors.size() == most) return;
       try {
         add(read_result_file(file).at(0), domain);
       } catch (const Error&) {

@@ -11,11 +11,11 @@
 
 namespace warptune {
 
-class Donor;
+class WarmStartPrior;
 
-/// The donors of one search.
+/// The priors of one search.
 struct WarmStart {
-  std::vector<std::shared_ptr<const Donor>> donors;
+  std::vector<std::shared_ptr<const WarmStartPrior>> priors;
   /// The file or folder of each.
   std::vector<std::string> origins;
 

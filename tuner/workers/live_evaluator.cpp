@@ -30,7 +30,7 @@ LiveEvaluator::LiveEvaluator(const Instance& instance, const BinaryStore& store,
       capacity_(candidates_in_flight(instance.space(), compilers_)),
       collect_waits_(options.collect_waits),
       pool_(instance, store, {options.program, compilers_, options.reuses_failures}),
-      bench_(options.program, instance),
+      measurer_(options.program, instance),
       warn_(std::move(warn)),
       reference_{default_config(instance), {}, {}} {}
 
@@ -85,10 +85,10 @@ Result LiveEvaluator::retime(const Settings& config, double typical_ms) {
 
 void LiveEvaluator::abandon() {
   queue_.clear();
-  on_bench_.reset();
-  accused_.reset();
+  being_measured_.reset();
+  unconfirmed_failure_.reset();
   pool_.stop();
-  if (bench_.busy()) bench_.stop();
+  if (measurer_.busy()) measurer_.stop();
   support_digest_.clear();
 }
 
@@ -111,15 +111,15 @@ std::optional<Result> LiveEvaluator::advance(std::optional<double> best_cost, bo
   dispatch(best_cost);
   if (!may_wait) return std::nullopt;
   std::vector<WorkerProcess*> busy = pool_.busy_workers();
-  if (bench_.busy()) busy.push_back(bench_.process());
+  if (measurer_.busy()) busy.push_back(measurer_.process());
   WorkerProcess::wait_for_any(busy);
   return std::nullopt;
 }
 
 void LiveEvaluator::dispatch(std::optional<double> best_cost) {
-  if (!queue_.empty() || accused_) bench_.warm_up();
+  if (!queue_.empty() || unconfirmed_failure_) measurer_.warm_up();
   // Once no more candidates come, the last compilation sets the time, so it should be a short one.
-  const bool is_full = queue_.size() + (on_bench_ ? 1 : 0) >= capacity_;
+  const bool is_full = queue_.size() + (being_measured_ ? 1 : 0) >= capacity_;
   const auto order = is_full ? CompilePool::Order::as_requested : CompilePool::Order::longest_first;
   if (!timed_on_host(instance_)) {
     start_next(best_cost);
@@ -132,25 +132,25 @@ void LiveEvaluator::dispatch(std::optional<double> best_cost) {
   }
   if (compiling_turn_) return;
   start_next(best_cost);
-  compiling_turn_ = !bench_.busy();
+  compiling_turn_ = !measurer_.busy();
   if (compiling_turn_) pool_.dispatch(order);
 }
 
 void LiveEvaluator::start_next(std::optional<double> best_cost) {
-  if (bench_.busy() || (queue_.empty() && !accused_)) return;
-  if (!bench_.has_reference()) return start_reference();
+  if (measurer_.busy() || (queue_.empty() && !unconfirmed_failure_)) return;
+  if (!measurer_.has_reference()) return start_reference();
   const auto ready = std::ranges::find_if(
       queue_, [&](const Candidate& candidate) { return is_compiled(candidate); });
   if (ready == queue_.end()) return;
-  on_bench_ = std::move(*ready);
+  being_measured_ = std::move(*ready);
   queue_.erase(ready);
-  const auto binaries = [&] { return binaries_of(*on_bench_); };
-  if (on_bench_->typical_ms) {
-    bench_.start_retime(on_bench_->config, binaries, *on_bench_->typical_ms);
+  const auto binaries = [&] { return binaries_of(*being_measured_); };
+  if (being_measured_->typical_ms) {
+    measurer_.start_retime(being_measured_->config, binaries, *being_measured_->typical_ms);
   } else {
-    bench_.start_measure(
-        on_bench_->config, binaries(),
-        best_cost ? time_at_cost(instance_, on_bench_->config, *best_cost) : std::nullopt);
+    measurer_.start_measure(
+        being_measured_->config, binaries(),
+        best_cost ? time_at_cost(instance_, being_measured_->config, *best_cost) : std::nullopt);
   }
 }
 
@@ -160,7 +160,8 @@ void LiveEvaluator::start_reference() {
   if (support->status != Status::ok) {
     throw Error("the kernel that verifies outputs does not compile here:\n" + support->log);
   }
-  bench_.start_reference(reference_.config, pool_.binary(support_digest_), binaries_of(reference_));
+  measurer_.start_reference(reference_.config, pool_.binary(support_digest_),
+                            binaries_of(reference_));
 }
 
 std::optional<Result> LiveEvaluator::take_compile_failure() {
@@ -199,33 +200,33 @@ std::optional<Result> LiveEvaluator::take_repeated_work() {
 }
 
 std::optional<Result> LiveEvaluator::take_measurement() {
-  std::optional<Result> result = poll_bench();
+  std::optional<Result> result = poll_measurer();
   if (!result) return std::nullopt;
-  if (!on_bench_) {
+  if (!being_measured_) {
     if (!result->ok() && device_has_worked_) fail_device(result->message);
     if (!result->ok()) fail_reference(std::move(*result));
     device_has_worked_ = true;
-    return std::exchange(accused_, std::nullopt);
+    return std::exchange(unconfirmed_failure_, std::nullopt);
   }
-  Candidate candidate = std::move(*on_bench_);
-  on_bench_.reset();
+  Candidate candidate = std::move(*being_measured_);
+  being_measured_.reset();
   // An earlier candidate's stray write may have done this, and on the host it can reach anything in
   // the process. So the blame must hold in a fresh one.
   const bool doubtful = result->status == Status::out_of_bounds ||
                         (result->status == Status::crashed && timed_on_host(instance_));
-  if ((doubtful && bench_.last_job_had_predecessors()) ||
+  if ((doubtful && measurer_.last_job_had_predecessors()) ||
       (result->killed && !std::exchange(candidate.was_killed, true))) {
     queue_.push_front(std::move(candidate));
     return std::nullopt;
   }
-  if (bench_.has_reference()) return annotate(std::move(*result), candidate);
-  accused_ = annotate(std::move(*result), candidate);
+  if (measurer_.has_reference()) return annotate(std::move(*result), candidate);
+  unconfirmed_failure_ = annotate(std::move(*result), candidate);
   return std::nullopt;
 }
 
-std::optional<Result> LiveEvaluator::poll_bench() {
+std::optional<Result> LiveEvaluator::poll_measurer() {
   try {
-    return bench_.poll();
+    return measurer_.poll();
   } catch (const InputError&) {
     throw;
   } catch (const Error& error) {

@@ -8,7 +8,7 @@
 #include "tuner/base/evaluator.hpp"
 #include "tuner/workers/compile_pool.hpp"
 #include "tuner/workers/device_watch.hpp"
-#include "tuner/workers/remote_bench.hpp"
+#include "tuner/workers/measurer_process.hpp"
 
 namespace warptune {
 
@@ -75,7 +75,7 @@ class LiveEvaluator : public Evaluator {
   std::optional<Result> take_compile_failure();
   std::optional<Result> take_repeated_work();
   std::optional<Result> take_measurement();
-  std::optional<Result> poll_bench();
+  std::optional<Result> poll_measurer();
   [[noreturn]] void fail_device(const std::string& cause) const;
   void start_reference();
   void start_next(std::optional<double> best_cost);
@@ -89,7 +89,7 @@ class LiveEvaluator : public Evaluator {
   std::size_t capacity_;
   bool collect_waits_;
   CompilePool pool_;
-  RemoteBench bench_;
+  MeasurerProcess measurer_;
   Warn warn_;
   /// From the first candidate on.
   std::optional<DeviceWatch> watch_;
@@ -98,11 +98,11 @@ class LiveEvaluator : public Evaluator {
   /// Without digests where the reference does not run.
   Candidate reference_;
   std::deque<Candidate> queue_;
-  /// Unset while the bench is idle or runs the reference.
-  std::optional<Candidate> on_bench_;
+  /// Unset while the measurer is idle or runs the reference.
+  std::optional<Candidate> being_measured_;
   /// A failure that cost its worker. It may be the device's own, so it counts only once the
   /// reference has run in a fresh worker.
-  std::optional<Result> accused_;
+  std::optional<Result> unconfirmed_failure_;
   bool device_has_worked_ = false;
   /// Where compiling and timing take turns: whose turn it is.
   bool compiling_turn_ = true;

@@ -7,8 +7,8 @@
 #include <csignal>
 
 #include "core/backends/discovery.hpp"
-#include "tuner/measure/bench.hpp"
 #include "tuner/measure/captured_arguments.hpp"
+#include "tuner/measure/measurer.hpp"
 #include "tuner/workers/compile_worker.hpp"
 
 namespace warptune {
@@ -34,24 +34,24 @@ void serve_measurements(Channel& channel, const Json& opening) {
                           opening.at("problem"));
   const auto announce = [&](Activity activity) { channel.send({{"activity", activity}}); };
 
-  std::optional<Bench> bench;
+  std::optional<Measurer> measurer;
   for (Json job; channel.receive(job);) {
     const Settings config = job.at("config");
     std::vector<Binary> binaries;
     for (const Json& packed : job.at("binaries")) binaries.push_back(binary_in(packed));
     Result result;
-    if (!bench) {
-      bench.emplace(instance, *context, binary_in(job.at("support")), announce);
-      result = bench->run_reference(config, binaries);
+    if (!measurer) {
+      measurer.emplace(instance, *context, binary_in(job.at("support")), announce);
+      result = measurer->run_reference(config, binaries);
     } else if (job.contains("typical_ms")) {
-      result = bench->retime(config, binaries, job.at("typical_ms"));
+      result = measurer->retime(config, binaries, job.at("typical_ms"));
     } else {
       std::optional<double> best_ms;
       if (job.contains("best_ms")) best_ms = job.at("best_ms").get<double>();
       result =
-          bench->measure(config, binaries, best_ms, job.at("outputs_folder").get<std::string>());
+          measurer->measure(config, binaries, best_ms, job.at("outputs_folder").get<std::string>());
     }
-    channel.send({{"result", result}, {"spoiled", bench->spoiled()}});
+    channel.send({{"result", result}, {"is_corrupted", measurer->is_corrupted()}});
   }
 }
 

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "tuner/search/model/merit.hpp"
+#include "tuner/search/model/normalised_scores.hpp"
 
 namespace warptune {
 namespace {
@@ -13,20 +13,20 @@ namespace {
 /// Bounds the time of a choice, which grows with the square of the points in the model.
 constexpr std::size_t most_training_points = 240;
 
-std::vector<std::shared_ptr<const Donor>> predicting(
-    std::vector<std::shared_ptr<const Donor>> donors) {
-  std::erase_if(donors, [](const auto& donor) { return !donor->predicts(); });
-  return donors;
+std::vector<std::shared_ptr<const WarmStartPrior>> predicting(
+    std::vector<std::shared_ptr<const WarmStartPrior>> priors) {
+  std::erase_if(priors, [](const auto& prior) { return !prior->predicts(); });
+  return priors;
 }
 
-// Each donor's rating is one more input. They start with equal slopes, which the results then
+// Each prior's rating is one more input. They start with equal slopes, which the results then
 // move to those that predict this device, and to 0 or below for one that misleads.
-std::vector<Feature> with_donors(std::vector<Feature> features, std::size_t donors) {
-  if (donors == 0) return features;
-  const float share = 1 / static_cast<float>(donors);
+std::vector<Feature> with_priors(std::vector<Feature> features, std::size_t priors) {
+  if (priors == 0) return features;
+  const float share = 1 / static_cast<float>(priors);
   for (Feature& feature : features) feature.slope /= 2;
   const Feature rating{.relevance = 4 * share, .slope = 3 * share, .slope_variance = 5 * share};
-  features.insert(features.end(), donors, rating);
+  features.insert(features.end(), priors, rating);
   return features;
 }
 
@@ -43,10 +43,11 @@ std::size_t differences_between(const Point& a, const Point& b) {
 
 }  // namespace
 
-Surrogate::Surrogate(const Domain& domain, std::vector<std::shared_ptr<const Donor>> donors)
+Surrogate::Surrogate(const Domain& domain,
+                     std::vector<std::shared_ptr<const WarmStartPrior>> priors)
     : encoding_(domain),
-      donors_(predicting(std::move(donors))),
-      process_(with_donors(encoding_.features(), donors_.size())) {}
+      priors_(predicting(std::move(priors))),
+      process_(with_priors(encoding_.features(), priors_.size())) {}
 
 void Surrogate::add(const Observation& observation) {
   const auto cost_at = [&](std::size_t i) { return observations_[i].cost; };
@@ -83,11 +84,11 @@ std::vector<std::size_t> Surrogate::training_set() const {
 FeatureRows Surrogate::rows_of(const std::vector<Point>& points) const {
   constexpr float usual_rating = 1.0F / 3;
   std::vector<std::vector<float>> ratings;
-  for (const auto& donor : donors_) ratings.push_back(donor->ratings(points));
+  for (const auto& prior : priors_) ratings.push_back(prior->ratings(points));
   FeatureRows rows;
   for (std::size_t i = 0; i < points.size(); ++i) {
     encoding_.append(points[i], rows);
-    for (const std::vector<float>& of_donor : ratings) rows.push_back(of_donor[i] - usual_rating);
+    for (const std::vector<float>& of_prior : ratings) rows.push_back(of_prior[i] - usual_rating);
   }
   return rows;
 }
@@ -103,17 +104,17 @@ float Surrogate::refit(const std::vector<Point>& in_flight) {
   points.insert(points.end(), in_flight.end() - static_cast<std::ptrdiff_t>(awaited),
                 in_flight.end());
   const FeatureRows rows = rows_of(points);
-  std::vector<float> merits = merits_of(std::move(costs));
+  std::vector<float> scores = normalised_scores(std::move(costs));
 
   const std::size_t count = observations_.size();
   if (successes_ > 1 && count > revised_at_ + revised_at_ / 16) {
     // A resumed run has many results at once, and more steps to make up.
-    process_.revise(rows, merits, count > 2 * revised_at_ + 8 ? 16 : 3);
+    process_.revise(rows, scores, count > 2 * revised_at_ + 8 ? 16 : 3);
     revised_at_ = count;
   }
-  process_.fit(rows, merits);
-  for (const float hoped_for : process_.means(rows_of(in_flight))) merits.push_back(hoped_for);
-  return merits.empty() ? 0 : std::ranges::max(merits);
+  process_.fit(rows, scores);
+  for (const float hoped_for : process_.means(rows_of(in_flight))) scores.push_back(hoped_for);
+  return scores.empty() ? 0 : std::ranges::max(scores);
 }
 
 std::vector<double> Surrogate::expected_gains(const std::vector<Point>& points,
@@ -121,14 +122,14 @@ std::vector<double> Surrogate::expected_gains(const std::vector<Point>& points,
   const float to_beat = refit(in_flight);
   const auto predictions = process_.predict(rows_of(points));
   const auto results = static_cast<double>(observations_.size());
-  // The round values are a coarse grid, which is worth searching first. Donors know better.
+  // The round values are a coarse grid, which is worth searching first. Priors know better.
   constexpr double first_aversion = 3;
   constexpr double results_to_fade = 10;
-  const double aversion = has_donors() ? 0 : first_aversion * std::exp(-results / results_to_fade);
+  const double aversion = has_priors() ? 0 : first_aversion * std::exp(-results / results_to_fade);
   std::vector<double> gains;
   for (std::size_t i = 0; i < points.size(); ++i) {
     const auto [mean, deviation] = predictions[i];
-    // Until two results differ there is no scale for a gain, so the donors' word is taken.
+    // Until two results differ there is no scale for a gain, so the priors' word is taken.
     gains.push_back(successes_ < 2 && in_flight.size() < 2
                         ? mean
                         : expected_excess(mean - to_beat, deviation) *

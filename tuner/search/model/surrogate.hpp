@@ -1,17 +1,17 @@
 #pragma once
 
-#include "tuner/search/model/donor.hpp"
 #include "tuner/search/model/observation.hpp"
+#include "tuner/search/model/warm_start_prior.hpp"
 
 namespace warptune {
 
-/// What the results so far, and the donors, say of points that have not been tried.
+/// What the results so far, and the priors, say of points that have not been tried.
 class Surrogate {
  public:
-  Surrogate(const Domain& domain, std::vector<std::shared_ptr<const Donor>> donors);
+  Surrogate(const Domain& domain, std::vector<std::shared_ptr<const WarmStartPrior>> priors);
 
   void add(const Observation& observation);
-  [[nodiscard]] bool has_donors() const { return !donors_.empty(); }
+  [[nodiscard]] bool has_priors() const { return !priors_.empty(); }
   [[nodiscard]] std::size_t successes() const { return successes_; }
   /// Best first, without failures.
   [[nodiscard]] std::vector<Point> best_points(std::size_t most) const;
@@ -27,11 +27,11 @@ class Surrogate {
  private:
   [[nodiscard]] std::vector<std::size_t> training_set() const;
   [[nodiscard]] FeatureRows rows_of(const std::vector<Point>& points) const;
-  /// Returns the merit to beat.
+  /// Returns the score to beat.
   float refit(const std::vector<Point>& in_flight);
 
   Encoding encoding_;
-  std::vector<std::shared_ptr<const Donor>> donors_;
+  std::vector<std::shared_ptr<const WarmStartPrior>> priors_;
   GaussianProcess process_;
   /// In the order of their coming.
   std::vector<Observation> observations_;

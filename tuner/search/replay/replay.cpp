@@ -62,14 +62,14 @@ ReplayTrial replay(const RecordedSpace& recorded, const ReplayOptions& options,
                    std::uint64_t seed) {
   const auto strategy = make_strategy(
       options.strategy,
-      {recorded.domain(), seed, options.budget.is_set(), options.jobs, options.donors});
+      {recorded.domain(), seed, options.budget.is_set(), options.jobs, options.priors});
   RecordedMachine machine(recorded, options.jobs);
-  Ledger ledger(recorded.instance(), {}, nullptr);
+  ResultLog result_log(recorded.instance(), {}, nullptr);
   SearchPlan plan;
   plan.budget = options.budget;
   plan.clock = [&] { return machine.seconds(); };
   Tally tally;
-  search(recorded.instance(), *strategy, machine, ledger, plan, tally);
+  search(recorded.instance(), *strategy, machine, result_log, plan, tally);
   return machine.take_trial();
 }
 

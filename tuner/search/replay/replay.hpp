@@ -12,7 +12,7 @@ struct ReplayOptions {
   Budget budget;
   /// How many are in flight. They compile side by side, and take turns on one device.
   std::size_t jobs = 1;
-  std::vector<std::shared_ptr<const Donor>> donors;
+  std::vector<std::shared_ptr<const WarmStartPrior>> priors;
 };
 
 struct ReplayStep {

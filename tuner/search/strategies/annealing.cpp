@@ -32,7 +32,7 @@ class Annealing final : public Learner {
       since_gain_ = 0;
     }
     if (!observation.failed() &&
-        dice().chance(std::pow(current_.cost / observation.cost, 1 / temperature_))) {
+        rng().chance(std::pow(current_.cost / observation.cost, 1 / temperature_))) {
       current_ = observation;
     }
     if (++since_gain_ > patience) start_over();

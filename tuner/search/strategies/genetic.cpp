@@ -21,16 +21,16 @@ class Genetic final : public Learner {
     Point child = parent();
     const Point& other = parent();
     for (std::size_t k = 0; k < child.size(); ++k) {
-      if (dice().chance(0.5)) child[k] = other[k];
+      if (rng().chance(0.5)) child[k] = other[k];
     }
-    if (dice().chance(mutation_chance)) domain().mutate(child, dice());
+    if (rng().chance(mutation_chance)) domain().mutate(child, rng());
     return untried_near(child);
   }
 
   // The better of two drawn at random.
   const Point& parent() {
-    const std::size_t one = dice().below(population_.size());
-    return population_[std::min(one, dice().below(population_.size()))].point;
+    const std::size_t one = rng().below(population_.size());
+    return population_[std::min(one, rng().below(population_.size()))].point;
   }
 
   void learn(const Observation& observation) override {

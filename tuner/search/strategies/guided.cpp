@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "tuner/search/model/failing_values.hpp"
 #include "tuner/search/model/surrogate.hpp"
-#include "tuner/search/model/suspects.hpp"
 #include "tuner/search/strategies/learner.hpp"
 #include "tuner/search/strategies/stopping_rule.hpp"
 #include "tuner/search/strategies/strategies.hpp"
@@ -47,16 +47,16 @@ class Guided final : public Learner {
  public:
   explicit Guided(const StrategyInputs& inputs)
       : Learner(inputs),
-        surrogate_(domain(), inputs.donors),
-        is_warm_(surrogate_.has_donors()),
+        surrogate_(domain(), inputs.priors),
+        is_warm_(surrogate_.has_priors()),
         tries_all_(ends_within(inputs, most_searched_in_full)) {
     if (!inputs.has_budget && !tries_all_) stopping_.emplace(domain(), inputs.compilers);
-    for (const auto& donor : inputs.donors) {
-      const std::vector<Point>& best = donor->favourites();
+    for (const auto& prior : inputs.priors) {
+      const std::vector<Point>& best = prior->best_points();
       promising_.insert(promising_.end(), best.begin(), best.end());
-      if (!donor->predicts() && !best.empty()) winners_elsewhere_.push_back(best[0]);
+      if (!prior->predicts() && !best.empty()) winners_elsewhere_.push_back(best[0]);
     }
-    favourites_ = promising_;
+    best_points_ = promising_;
   }
 
   void tell(const Result& result) override {
@@ -83,7 +83,7 @@ class Guided final : public Learner {
 
   void learn(const Observation& observation) override {
     surrogate_.add(observation);
-    suspects_.add(observation);
+    failing_values_.add(observation);
     if (stopping_) stopping_->note_result(observation);
   }
 
@@ -118,14 +118,14 @@ class Guided final : public Learner {
 
   std::optional<Point> propose_opening() {
     Shortlist shortlist(untried());
-    for (int i = 0; i < opening_draws; ++i) shortlist.add(domain().draw(dice()));
+    for (int i = 0; i < opening_draws; ++i) shortlist.add(domain().draw(rng()));
     const std::vector<Point> points = std::move(shortlist).take();
     return best_that_fits(points, surrogate_.opening_scores(points, in_flight()));
   }
 
   std::optional<Point> propose_by_model() {
     std::vector<Point> points = draw_up_shortlist().take();
-    const auto is_ruled_out = [&](const Point& point) { return suspects_.rule_out(point); };
+    const auto is_ruled_out = [&](const Point& point) { return failing_values_.rule_out(point); };
     if (!std::ranges::all_of(points, is_ruled_out)) std::erase_if(points, is_ruled_out);
     return best_that_fits(points, surrogate_.expected_gains(points, in_flight()));
   }
@@ -138,12 +138,12 @@ class Guided final : public Learner {
     // Building on the last choice's runners-up climbs the model's hills over several choices.
     shortlist.add_all(promising_);
     if (!promising_.empty()) shortlist.add_all(domain().neighbours(promising_[0]));
-    shortlist.add_all(favourites_);
+    shortlist.add_all(best_points_);
     for (int i = 0; i < random_points; ++i) {
-      shortlist.add(domain().draw(dice()));
+      shortlist.add(domain().draw(rng()));
       if (best.empty()) continue;
-      Point changed = best[dice().below(best.size())];
-      for (int change = 0; change < 2 + i % 2; ++change) domain().mutate(changed, dice());
+      Point changed = best[rng().below(best.size())];
+      for (int change = 0; change < 2 + i % 2; ++change) domain().mutate(changed, rng());
       shortlist.add(domain().mend(std::move(changed)));
     }
     return shortlist;
@@ -166,14 +166,14 @@ class Guided final : public Learner {
   }
 
   Surrogate surrogate_;
-  Suspects suspects_;
+  FailingValues failing_values_;
   bool is_warm_;
   bool tries_all_;
   std::optional<StoppingRule> stopping_;
   std::vector<Point> promising_;
-  /// The donors' best points.
-  std::vector<Point> favourites_;
-  /// Of the donors that know too little to be an input of the model.
+  /// The priors' best points.
+  std::vector<Point> best_points_;
+  /// Of the priors that know too little to be an input of the model.
   std::vector<Point> winners_elsewhere_;
 };
 

@@ -3,7 +3,7 @@
 namespace warptune {
 
 Learner::Learner(const StrategyInputs& inputs)
-    : domain_(inputs.domain), untried_(*domain_), dice_(inputs.seed) {}
+    : domain_(inputs.domain), untried_(*domain_), rng_(inputs.seed) {}
 
 std::optional<Point> Learner::ask() {
   auto point = propose();
@@ -38,7 +38,7 @@ std::optional<Point> Learner::untried_near(const Point& point) {
   if (untried_.has(point)) return point;
   for (int attempt = 0; attempt < most_changes * attempts_each; ++attempt) {
     Point changed = point;
-    for (int i = 0; i <= attempt / attempts_each; ++i) domain_->mutate(changed, dice_);
+    for (int i = 0; i <= attempt / attempts_each; ++i) domain_->mutate(changed, rng_);
     auto mended = domain_->mend(std::move(changed));
     if (mended && !untried_.was_taken(*mended)) return mended;
   }

@@ -29,8 +29,8 @@ class Learner : public Strategy {
   [[nodiscard]] const Domain& domain() const { return *domain_; }
   [[nodiscard]] const Untried& untried() const { return untried_; }
   [[nodiscard]] const std::vector<Point>& in_flight() const { return in_flight_; }
-  Dice& dice() { return dice_; }
-  std::optional<Point> draw_untried() { return untried_.draw(dice_); }
+  Rng& rng() { return rng_; }
+  std::optional<Point> draw_untried() { return untried_.draw(rng_); }
   /// `point` if it is untried, else an untried one a few changes away, else any untried one.
   std::optional<Point> untried_near(const Point& point);
 
@@ -38,7 +38,7 @@ class Learner : public Strategy {
   std::shared_ptr<const Domain> domain_;
   Untried untried_;
   std::vector<Point> in_flight_;
-  Dice dice_;
+  Rng rng_;
 };
 
 }  // namespace warptune

@@ -44,13 +44,13 @@ class Swarm final : public Learner {
       const auto towards = [&](const Point& goal) {
         const double gap =
             static_cast<double>(axis.rank_of[goal[k]]) - axis.rank_of[particle.point[k]];
-        return pull * dice().fraction() * gap;
+        return pull * rng().fraction() * gap;
       };
       double& velocity = particle.velocity[k];
       velocity = inertia * velocity + towards(own_best);
       velocity += towards(best_.point);
       // Rounding by chance lets a slow particle move too.
-      const double steps = std::floor(velocity + dice().fraction());
+      const double steps = std::floor(velocity + rng().fraction());
       destination[k] = axis.moved(particle.point[k], static_cast<std::int64_t>(steps));
     }
     return destination;

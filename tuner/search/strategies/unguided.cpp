@@ -20,10 +20,10 @@ class Exhaustive final : public Strategy {
 class RandomOrder final : public Strategy {
  public:
   explicit RandomOrder(const StrategyInputs& inputs)
-      : domain_(inputs.domain), untried_(*domain_), dice_(inputs.seed) {}
+      : domain_(inputs.domain), untried_(*domain_), rng_(inputs.seed) {}
 
   std::optional<Point> ask() override {
-    auto point = untried_.draw(dice_);
+    auto point = untried_.draw(rng_);
     if (point) untried_.take(*point);
     return point;
   }
@@ -32,7 +32,7 @@ class RandomOrder final : public Strategy {
  private:
   std::shared_ptr<const Domain> domain_;
   Untried untried_;
-  Dice dice_;
+  Rng rng_;
 };
 
 }  // namespace

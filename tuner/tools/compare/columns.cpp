@@ -51,12 +51,13 @@ bool same_name(const ResultSet& a, const ResultSet& b) {
 }
 
 bool same_kernel(const ResultSet& a, const ResultSet& b) {
-  if (a.subject && b.subject) return a.space == b.space;
+  if (a.run_identity && b.run_identity) return a.space == b.space;
   return (a.title().empty() || b.title().empty() || same_name(a, b)) && share_parameters(a, b);
 }
 
 bool same_problem(const ResultSet& a, const ResultSet& b) {
-  if (a.subject && b.subject) return a.subject->problem.key() == b.subject->problem.key();
+  if (a.run_identity && b.run_identity)
+    return a.run_identity->problem.key() == b.run_identity->problem.key();
   return significant_sizes(a) == significant_sizes(b);
 }
 
@@ -67,12 +68,12 @@ bool is_lone_file(const DeviceResults& column) {
   return column.cache.empty() && column.sets.size() == 1;
 }
 
-bool may_join(const Lineup& lineup, const std::vector<DeviceResults>& columns, std::size_t column,
-              const ResultSet& set, Kinship kinship) {
-  if (lineup[column] != nullptr) return false;
-  for (std::size_t i = 0; i < lineup.size(); ++i) {
-    if (lineup[i] == nullptr) continue;
-    const ResultSet& other = *lineup[i];
+bool may_join(const AlignedSets& aligned, const std::vector<DeviceResults>& columns,
+              std::size_t column, const ResultSet& set, Kinship kinship) {
+  if (aligned[column] != nullptr) return false;
+  for (std::size_t i = 0; i < aligned.size(); ++i) {
+    if (aligned[i] == nullptr) continue;
+    const ResultSet& other = *aligned[i];
     const bool alike = same_kernel(set, other);
     if (alike && same_problem(set, other)) return true;
     if (kinship == Kinship::size_unknown && alike && (set.sizes.empty() || other.sizes.empty()))
@@ -86,16 +87,16 @@ bool may_join(const Lineup& lineup, const std::vector<DeviceResults>& columns, s
 }
 
 void require_common_kernel(const std::vector<DeviceResults>& columns,
-                           const std::vector<Lineup>& lineups) {
-  const auto is_shared = [](const Lineup& lineup) {
-    return std::ranges::count(lineup, nullptr) + 1 < std::ssize(lineup);
+                           const std::vector<AlignedSets>& alignments) {
+  const auto is_shared = [](const AlignedSets& aligned) {
+    return std::ranges::count(aligned, nullptr) + 1 < std::ssize(aligned);
   };
-  if (std::ranges::any_of(lineups, is_shared)) return;
+  if (std::ranges::any_of(alignments, is_shared)) return;
   std::vector<std::string> holdings;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     std::set<std::string> kernels;
     for (const ResultSet& set : columns[i].sets) {
-      kernels.insert(set.subject
+      kernels.insert(set.run_identity
                          ? set.space
                          : fmt::format("{} with {}", set.title().empty() ? "a kernel" : set.title(),
                                        join(set.names, ", ")));
@@ -154,26 +155,26 @@ std::vector<std::string> labels_of(const std::vector<DeviceResults>& columns) {
   return labels;
 }
 
-std::vector<Lineup> line_up(const std::vector<DeviceResults>& columns) {
-  std::vector<Lineup> lineups;
+std::vector<AlignedSets> align_sets(const std::vector<DeviceResults>& columns) {
+  std::vector<AlignedSets> alignments;
   for (std::size_t column = 0; column < columns.size(); ++column) {
     std::vector<const ResultSet*> waiting;
     for (const ResultSet& set : columns[column].sets) waiting.push_back(&set);
     for (const Kinship kinship :
          {Kinship::same, Kinship::size_unknown, Kinship::named_one_by_one}) {
       std::erase_if(waiting, [&](const ResultSet* set) {
-        const auto home = std::ranges::find_if(lineups, [&](const Lineup& lineup) {
-          return may_join(lineup, columns, column, *set, kinship);
+        const auto home = std::ranges::find_if(alignments, [&](const AlignedSets& aligned) {
+          return may_join(aligned, columns, column, *set, kinship);
         });
-        if (home != lineups.end()) (*home)[column] = set;
-        return home != lineups.end();
+        if (home != alignments.end()) (*home)[column] = set;
+        return home != alignments.end();
       });
     }
     for (const ResultSet* set : waiting)
-      lineups.emplace_back(columns.size(), nullptr)[column] = set;
+      alignments.emplace_back(columns.size(), nullptr)[column] = set;
   }
-  require_common_kernel(columns, lineups);
-  return lineups;
+  require_common_kernel(columns, alignments);
+  return alignments;
 }
 
 std::vector<std::string> other_work(const ResultSet& first, const ResultSet& set) {
@@ -190,10 +191,10 @@ std::vector<std::string> other_work(const ResultSet& first, const ResultSet& set
   return found;
 }
 
-const ResultSet& leader_of(const Lineup& lineup) {
-  return *std::ranges::max(lineup, {}, [](const ResultSet* set) {
+const ResultSet& leader_of(const AlignedSets& aligned) {
+  return *std::ranges::max(aligned, {}, [](const ResultSet* set) {
     return set == nullptr ? std::tuple(false, false, false)
-                          : std::tuple(true, set->subject.has_value(), !set->title().empty());
+                          : std::tuple(true, set->run_identity.has_value(), !set->title().empty());
   });
 }
 

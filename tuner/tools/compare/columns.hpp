@@ -13,16 +13,16 @@ std::vector<DeviceResults> choose_columns(std::vector<ResultSource> sources);
 std::vector<std::string> labels_of(const std::vector<DeviceResults>& columns);
 
 /// One space and problem: each column's set, or null where it has none.
-using Lineup = std::vector<const ResultSet*>;
+using AlignedSets = std::vector<const ResultSet*>;
 
 /// Points into `columns`. Throws InputError where two or more have results, but of no common
 /// kernel.
-std::vector<Lineup> line_up(const std::vector<DeviceResults>& columns);
+std::vector<AlignedSets> align_sets(const std::vector<DeviceResults>& columns);
 
 /// How `set` differs from `first` in what was measured: kernel, problem and objective.
 std::vector<std::string> other_work(const ResultSet& first, const ResultSet& set);
 
-/// The lineup's first set, or rather the first that knows its space.
-const ResultSet& leader_of(const Lineup& lineup);
+/// The first of the sets, or rather the first that knows its space.
+const ResultSet& leader_of(const AlignedSets& aligned);
 
 }  // namespace warptune

@@ -19,14 +19,14 @@ bool is_same_setting(const Value& a, const Value& b) {
   return a.is_number() && b.is_number() ? a.real() == b.real() : a == b;
 }
 
-Showing showing_of(const Record* record, const Side& side) {
-  Showing showing{record, std::nullopt, false};
+RelativeSpeed relative_speed_of(const Record* record, const Side& side) {
+  RelativeSpeed relative_speed{record, std::nullopt, false};
   const auto cost = record != nullptr ? side.set->cost_of(*record) : std::nullopt;
-  if (!cost) return showing;
-  showing.share = *side.set->cost_of(*side.best) / *cost;
-  showing.within_noise =
-      record != side.best && is_within(*showing.share, noise_between(*record, *side.best));
-  return showing;
+  if (!cost) return relative_speed;
+  relative_speed.share = *side.set->cost_of(*side.best) / *cost;
+  relative_speed.within_noise =
+      record != side.best && is_within(*relative_speed.share, noise_between(*record, *side.best));
+  return relative_speed;
 }
 
 Side side_of(const ResultSet* set) {
@@ -43,7 +43,7 @@ Side side_of(const ResultSet* set) {
   side.effects = effects_of(*set, ranked);
   const auto by_default = std::ranges::find_if(
       set->records, [&](const Record& record) { return record.point == set->default_point; });
-  if (by_default != set->records.end()) side.by_default = showing_of(&*by_default, side);
+  if (by_default != set->records.end()) side.by_default = relative_speed_of(&*by_default, side);
   return side;
 }
 
@@ -103,12 +103,13 @@ class Lookout {
     }
   }
 
-  [[nodiscard]] std::vector<Showing> showings_of(const Point& point) const {
-    std::vector<Showing> showings(sides_.size());
+  [[nodiscard]] std::vector<RelativeSpeed> relative_speeds_of(const Point& point) const {
+    std::vector<RelativeSpeed> relative_speeds(sides_.size());
     for (std::size_t i = 0; i < sides_.size(); ++i) {
-      if (counterparts_[i]) showings[i] = showing_of(counterparts_[i]->find(point), sides_[i]);
+      if (counterparts_[i])
+        relative_speeds[i] = relative_speed_of(counterparts_[i]->find(point), sides_[i]);
     }
-    return showings;
+    return relative_speeds;
   }
 
  private:
@@ -123,16 +124,19 @@ std::optional<Portable> find_portable(const Side& from, const Lookout& lookout,
   if (winners < 2) return std::nullopt;
   Portable portable;
   for (const Record& record : from.set->records) {
-    std::vector<Showing> showings = lookout.showings_of(record.point);
-    if (std::ranges::count_if(
-            showings, [](const Showing& showing) { return showing.share.has_value(); }) < winners)
+    std::vector<RelativeSpeed> relative_speeds = lookout.relative_speeds_of(record.point);
+    if (std::ranges::count_if(relative_speeds, [](const RelativeSpeed& relative_speed) {
+          return relative_speed.share.has_value();
+        }) < winners)
       continue;
     ++portable.candidates;
     double slowdowns = 0;
-    for (const Showing& showing : showings) slowdowns += showing.share ? 1 / *showing.share : 0;
+    for (const RelativeSpeed& relative_speed : relative_speeds)
+      slowdowns += relative_speed.share ? 1 / *relative_speed.share : 0;
     const double mean = static_cast<double>(winners) / slowdowns;
     if (mean <= portable.mean_share) continue;
-    portable = {from.set->config_at(record.point), std::move(showings), mean, portable.candidates};
+    portable = {from.set->config_at(record.point), std::move(relative_speeds), mean,
+                portable.candidates};
   }
   return portable.candidates > 0 ? std::optional(std::move(portable)) : std::nullopt;
 }
@@ -141,31 +145,33 @@ std::vector<std::string> differences(const ResultSet& first, const ResultSet& se
   std::vector<std::string> found = other_work(first, set);
   if (!share_parameters(set, first))
     found.emplace_back("it has other parameters, so no configuration carries over");
-  if (!set.subject || !first.subject) return found;
-  const auto parts_of = [](const Subject& subject) {
-    Fingerprint parts = subject.kernel;
-    parts.insert(subject.conditions.begin(), subject.conditions.end());
+  if (!set.run_identity || !first.run_identity) return found;
+  const auto parts_of = [](const RunIdentity& run_identity) {
+    Fingerprint parts = run_identity.kernel;
+    parts.insert(run_identity.conditions.begin(), run_identity.conditions.end());
     // These two stand beside the devices.
     parts.erase("compiler");
     parts.erase("driver");
     return parts;
   };
-  const std::string changes = describe_changes(parts_of(*first.subject), parts_of(*set.subject));
+  const std::string changes =
+      describe_changes(parts_of(*first.run_identity), parts_of(*set.run_identity));
   if (!changes.empty()) found.push_back(changes);
   return found;
 }
 
-std::vector<std::string> notes_on(const Lineup& lineup, const std::vector<std::string>& labels) {
+std::vector<std::string> notes_on(const AlignedSets& aligned,
+                                  const std::vector<std::string>& labels) {
   std::vector<std::string> notes;
   std::optional<std::size_t> first;
-  for (std::size_t i = 0; i < lineup.size(); ++i) {
-    if (lineup[i] == nullptr) continue;
-    const ResultSet& set = *lineup[i];
+  for (std::size_t i = 0; i < aligned.size(); ++i) {
+    if (aligned[i] == nullptr) continue;
+    const ResultSet& set = *aligned[i];
     if (!set.stated_objective.empty())
       notes.push_back(fmt::format("{} was tuned for {}, and is ranked by {} here.", labels[i],
                                   set.stated_objective, set.objective));
     if (!first) first = i;
-    const std::vector<std::string> found = differences(*lineup[*first], set);
+    const std::vector<std::string> found = differences(*aligned[*first], set);
     if (!found.empty())
       notes.push_back(
           fmt::format("From {} to {}: {}.", labels[*first], labels[i], join(found, "; ")));
@@ -194,10 +200,10 @@ std::size_t Comparison::sides_with_results() const {
   return std::ranges::count_if(sides, [](const Side& side) { return side.set != nullptr; });
 }
 
-Comparison compare(const Lineup& lineup, const std::vector<std::string>& labels) {
+Comparison compare(const AlignedSets& aligned, const std::vector<std::string>& labels) {
   Comparison comparison;
-  comparison.leader = &leader_of(lineup);
-  for (const ResultSet* set : lineup) comparison.sides.push_back(side_of(set));
+  comparison.leader = &leader_of(aligned);
+  for (const ResultSet* set : aligned) comparison.sides.push_back(side_of(set));
   compare_speeds(comparison);
   const std::vector<Side>& sides = comparison.sides;
   for (std::size_t i = 0; i < sides.size(); ++i) {
@@ -208,10 +214,10 @@ Comparison compare(const Lineup& lineup, const std::vector<std::string>& labels)
         comparison.parameters.push_back(change_of(name, sides));
     }
     const Lookout lookout(sides[i], sides);
-    comparison.transfer[i] = lookout.showings_of(sides[i].best->point);
+    comparison.transfer[i] = lookout.relative_speeds_of(sides[i].best->point);
     if (i == comparison.baseline) comparison.portable = find_portable(sides[i], lookout, sides);
   }
-  comparison.notes = notes_on(lineup, labels);
+  comparison.notes = notes_on(aligned, labels);
   return comparison;
 }
 

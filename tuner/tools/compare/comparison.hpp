@@ -6,7 +6,7 @@
 namespace warptune {
 
 /// One configuration on one device, against that device's winner.
-struct Showing {
+struct RelativeSpeed {
   /// Null where it was not measured there.
   const Record* record = nullptr;
   /// The winner's time over this one's. Nothing where it was not measured, or failed.
@@ -21,7 +21,7 @@ struct Side {
   /// Null also where none of them is valid.
   const Record* best = nullptr;
   std::size_t valid = 0;
-  Showing by_default;
+  RelativeSpeed by_default;
   /// The baseline's best time over this one's. Nothing where the two cannot be compared.
   std::optional<double> speed;
   bool speed_within_noise = false;
@@ -46,7 +46,7 @@ struct ParameterChange {
 struct Portable {
   Settings config;
   /// For each column.
-  std::vector<Showing> showings;
+  std::vector<RelativeSpeed> relative_speeds;
   double mean_share = 0;
   /// The configurations that are valid on every device that has a winner.
   std::size_t candidates = 0;
@@ -60,7 +60,7 @@ struct Comparison {
   std::size_t baseline = 0;
   std::vector<ParameterChange> parameters;
   /// [i][j] is column i's winner on column j.
-  std::vector<std::vector<Showing>> transfer;
+  std::vector<std::vector<RelativeSpeed>> transfer;
   std::optional<Portable> portable;
   /// What else differs between the columns, such as the kernel's source.
   std::vector<std::string> notes;
@@ -68,7 +68,7 @@ struct Comparison {
   [[nodiscard]] std::size_t sides_with_results() const;
 };
 
-Comparison compare(const Lineup& lineup, const std::vector<std::string>& labels);
+Comparison compare(const AlignedSets& aligned, const std::vector<std::string>& labels);
 
 /// A line for each later column that is slower than the first by more than `allowed`, a share,
 /// or that has no winner for the same work. Throws InputError where the first has none at

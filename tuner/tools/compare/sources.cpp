@@ -168,7 +168,7 @@ class SourceReader {
   [[nodiscard]] bool is_selected(const ResultSet& set) const {
     const std::string& name = filter_.space_name;
     const bool same_function =
-        filter_.space && !set.subject && set.function == filter_.space->kernels[0].function;
+        filter_.space && !set.run_identity && set.function == filter_.space->kernels[0].function;
     if (!name.empty() && set.space != name && set.function != name && !same_function) return false;
     const Settings problem = set.problem();
     return std::ranges::all_of(filter_.problem.items, [&](const Setting& dimension) {
@@ -185,7 +185,7 @@ class SourceReader {
     const Fingerprint present = filter_.space ? kernel_fingerprint(*filter_.space) : Fingerprint();
     const auto precedence = [&](const ResultSet& set) {
       std::error_code absent;
-      return std::tuple(set.subject && set.subject->kernel == present, set.last_run,
+      return std::tuple(set.run_identity && set.run_identity->kernel == present, set.last_run,
                         latest_timestamp(set), fs::last_write_time(set.origin, absent));
     };
     std::vector<ResultSet> kept;
@@ -194,7 +194,7 @@ class SourceReader {
       source_.warnings.insert(source_.warnings.end(), set.warnings.begin(), set.warnings.end());
       const auto rival = std::ranges::find_if(kept, [&](const ResultSet& other) {
         return other.title() == set.title() && other.problem().key() == set.problem().key() &&
-               (set.subject || share_parameters(set, other));
+               (set.run_identity || share_parameters(set, other));
       });
       if (rival == kept.end()) {
         kept.push_back(std::move(set));
@@ -207,9 +207,9 @@ class SourceReader {
           set.describe(), rival->records.size(), set.records.size(), set.origin));
     }
     for (const ResultSet& set : kept) {
-      if (!filter_.space || !set.subject || set.subject->kernel == present) continue;
+      if (!filter_.space || !set.run_identity || set.run_identity->kernel == present) continue;
       source_.warnings.push_back(fmt::format("{} on {} is stale: {}", set.describe(), device.name,
-                                             describe_changes(set.subject->kernel, present)));
+                                             describe_changes(set.run_identity->kernel, present)));
     }
     // So that n=4096 comes before n=16384.
     const auto order = [](const ResultSet& set) {

@@ -14,10 +14,10 @@ Json time_or_null(const Record* record, const ResultSet* set) {
   return record != nullptr && set->objective == "time" ? or_null(record->score) : Json();
 }
 
-std::string state_of(const Showing& showing) {
-  if (showing.record == nullptr) return "not_measured";
-  if (!showing.share) return name_of(showing.record->status);
-  return showing.within_noise ? "within_noise" : "ok";
+std::string state_of(const RelativeSpeed& relative_speed) {
+  if (relative_speed.record == nullptr) return "not_measured";
+  if (!relative_speed.share) return name_of(relative_speed.record->status);
+  return relative_speed.within_noise ? "within_noise" : "ok";
 }
 
 Json side_json(const Side& side) {
@@ -50,24 +50,25 @@ Json parameter_json(const ParameterChange& parameter, const std::vector<Side>& s
           {"best_values", best_values}};
 }
 
-Json shares_json(const std::vector<Showing>& showings) {
+Json shares_json(const std::vector<RelativeSpeed>& relative_speeds) {
   Json shares = Json::array();
-  for (const Showing& showing : showings) shares.push_back(or_null(showing.share));
+  for (const RelativeSpeed& relative_speed : relative_speeds)
+    shares.push_back(or_null(relative_speed.share));
   return shares;
 }
 
 Json comparison_json(const Comparison& comparison) {
   Json json{{"space", comparison.leader->title()}, {"problem", comparison.leader->problem()}};
   for (const Side& side : comparison.sides) json["best"].push_back(side_json(side));
-  for (const std::vector<Showing>& row : comparison.transfer) {
+  for (const std::vector<RelativeSpeed>& row : comparison.transfer) {
     json["transfer"].push_back(shares_json(row));
     Json& states = json["transfer_states"].emplace_back();
-    for (const Showing& showing : row) states.push_back(state_of(showing));
+    for (const RelativeSpeed& relative_speed : row) states.push_back(state_of(relative_speed));
   }
   json["portable"] = nullptr;
   if (const auto& portable = comparison.portable) {
     json["portable"] = {{"config", portable->config},
-                        {"shares", shares_json(portable->showings)},
+                        {"shares", shares_json(portable->relative_speeds)},
                         {"mean_share", portable->mean_share},
                         {"candidates", portable->candidates}};
   }
@@ -85,10 +86,10 @@ Json diff_json(const Diff& diff) {
   for (const DeviceResults& column : diff.columns) {
     json["devices"].push_back(column.name);
     const auto own = std::ranges::find_if(
-        column.sets, [](const ResultSet& set) { return set.subject.has_value(); });
+        column.sets, [](const ResultSet& set) { return set.run_identity.has_value(); });
     json["columns"].push_back(
         {{"argument", column.argument},
-         {"device", own != column.sets.end() ? Json(own->subject->device) : Json()}});
+         {"device", own != column.sets.end() ? Json(own->run_identity->device) : Json()}});
   }
   json["comparisons"] = Json::array();
   for (const Comparison& comparison : diff.comparisons)

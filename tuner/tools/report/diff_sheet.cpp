@@ -33,10 +33,10 @@ std::string as_percent(double share) {
 
 // Every value that the device's sets have for it: a cache may span two driver versions.
 std::string device_fact(const DeviceResults& column,
-                        const std::function<std::string(const Subject&)>& fact) {
+                        const std::function<std::string(const RunIdentity&)>& fact) {
   std::set<std::string> values;
   for (const ResultSet& set : column.sets) {
-    if (set.subject) values.insert(fact(*set.subject));
+    if (set.run_identity) values.insert(fact(*set.run_identity));
   }
   values.erase("");
   return values.empty() ? "unknown" : join({values.begin(), values.end()}, ", ");
@@ -48,17 +48,18 @@ std::string provenance(const DeviceResults& column) {
   return column.sets[0].imported ? "imported, not verified" : "not verified";
 }
 
-Cell showing_cell(const Showing& showing) {
-  if (showing.record == nullptr) return {not_measured};
-  if (!showing.share) return {name_of(showing.record->status)};
-  return {(showing.within_noise ? "~" : "") + as_percent(*showing.share), false,
-          std::min(1.0, *showing.share)};
+Cell relative_speed_cell(const RelativeSpeed& relative_speed) {
+  if (relative_speed.record == nullptr) return {not_measured};
+  if (!relative_speed.share) return {name_of(relative_speed.record->status)};
+  return {(relative_speed.within_noise ? "~" : "") + as_percent(*relative_speed.share), false,
+          std::min(1.0, *relative_speed.share)};
 }
 
-Row showings_row(std::string name, const std::vector<Showing>& showings,
-                 const std::vector<Side>& sides) {
+Row relative_speeds_row(std::string name, const std::vector<RelativeSpeed>& relative_speeds,
+                        const std::vector<Side>& sides) {
   Row row{{std::move(name)}};
-  for (std::size_t i = 0; i < sides.size(); ++i) row.push_back(showing_cell(showings[i]));
+  for (std::size_t i = 0; i < sides.size(); ++i)
+    row.push_back(relative_speed_cell(relative_speeds[i]));
   return row;
 }
 
@@ -91,9 +92,11 @@ Block winners_block(const Comparison& comparison, const std::vector<std::string>
   if (std::ranges::any_of(sides,
                           [](const Side& side) { return side.by_default.record != nullptr; })) {
     block.rows.push_back(row_of({"gain on default"}, sides, [](const Side& side) -> std::string {
-      const Showing& showing = side.by_default;
-      if (!showing.share) return showing.record == nullptr ? "-" : name_of(showing.record->status);
-      return fmt::format("{}{:.2f}x", showing.within_noise ? "~" : "", 1 / *showing.share);
+      const RelativeSpeed& relative_speed = side.by_default;
+      if (!relative_speed.share)
+        return relative_speed.record == nullptr ? "-" : name_of(relative_speed.record->status);
+      return fmt::format("{}{:.2f}x", relative_speed.within_noise ? "~" : "",
+                         1 / *relative_speed.share);
     }));
   }
   block.rows.push_back(row_of({"valid results"}, sides, count_text));
@@ -114,12 +117,14 @@ std::vector<Block> transfer_blocks(const Comparison& comparison,
               {heading_row("winner of", labels)}};
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (comparison.sides[i].best != nullptr)
-      table.rows.push_back(showings_row(labels[i], comparison.transfer[i], comparison.sides));
+      table.rows.push_back(
+          relative_speeds_row(labels[i], comparison.transfer[i], comparison.sides));
   }
   if (table.rows.size() == 1) return {};
   const auto& portable = comparison.portable;
   if (!portable) return {table, {"No configuration is known to be valid on all of them."}};
-  table.rows.push_back(showings_row("best for all", portable->showings, comparison.sides));
+  table.rows.push_back(
+      relative_speeds_row("best for all", portable->relative_speeds, comparison.sides));
   Settings shown = portable->config;
   std::erase_if(shown.items, [&](const Setting& setting) {
     return !std::ranges::find(comparison.parameters, setting.name, &ParameterChange::name)->varies;
@@ -173,26 +178,32 @@ std::optional<Block> effects_block(const Comparison& comparison,
 
 Diff::Diff(std::vector<DeviceResults> devices)
     : columns(std::move(devices)), labels(labels_of(columns)) {
-  for (const Lineup& lineup : line_up(columns)) comparisons.push_back(compare(lineup, labels));
+  for (const AlignedSets& aligned : align_sets(columns))
+    comparisons.push_back(compare(aligned, labels));
 }
 
 Section devices_section(const Diff& diff) {
   const auto condition = [](const char* name) {
-    return [name](const Subject& subject) {
-      return subject.conditions.contains(name) ? subject.conditions.at(name) : "";
+    return [name](const RunIdentity& run_identity) {
+      return run_identity.conditions.contains(name) ? run_identity.conditions.at(name) : "";
     };
   };
   const auto bytes = [](std::uint64_t DeviceInfo::*field) {
-    return [field](const Subject& subject) {
-      return subject.device.*field == 0 ? ""
-                                        : format_bytes(static_cast<double>(subject.device.*field));
+    return [field](const RunIdentity& run_identity) {
+      return run_identity.device.*field == 0
+                 ? ""
+                 : format_bytes(static_cast<double>(run_identity.device.*field));
     };
   };
-  const std::vector<std::pair<const char*, std::function<std::string(const Subject&)>>> facts{
-      {"back end", [](const Subject& subject) { return name_of(subject.device.backend); }},
-      {"architecture", [](const Subject& subject) { return subject.device.architecture; }},
+  const std::vector<std::pair<const char*, std::function<std::string(const RunIdentity&)>>> facts{
+      {"back end",
+       [](const RunIdentity& run_identity) { return name_of(run_identity.device.backend); }},
+      {"architecture",
+       [](const RunIdentity& run_identity) { return run_identity.device.architecture; }},
       {"multiprocessors",
-       [](const Subject& subject) { return std::to_string(subject.device.sm_count); }},
+       [](const RunIdentity& run_identity) {
+         return std::to_string(run_identity.device.sm_count);
+       }},
       {"shared memory", bytes(&DeviceInfo::max_shared_bytes)},
       {"L2 cache", bytes(&DeviceInfo::l2_bytes)},
       {"memory", bytes(&DeviceInfo::memory_bytes)},

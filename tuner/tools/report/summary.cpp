@@ -24,12 +24,12 @@ Settings ordered(const Instance& instance, const Settings& config) {
 }
 
 std::optional<double> default_time(const TuningOutcome& outcome) {
-  const Result* result = outcome.standings.find(outcome.default_config);
+  const Result* result = outcome.known_results.find(outcome.default_config);
   return result != nullptr && result->ok() ? std::optional(result->time_ms) : std::nullopt;
 }
 
 Resources resources_of(const TuningOutcome& outcome, const Settings& config) {
-  const Result* result = outcome.standings.find(config);
+  const Result* result = outcome.known_results.find(config);
   return result != nullptr ? result->resources : Resources();
 }
 
@@ -79,7 +79,7 @@ std::string ranking_text(const Instance& instance, const TuningOutcome& outcome)
   Table table(titles);
   const std::vector<Finalist>& ranking = outcome.ranking;
   const std::string default_key = outcome.default_config.key();
-  const Result* by_default = outcome.standings.find(outcome.default_config);
+  const Result* by_default = outcome.known_results.find(outcome.default_config);
   std::optional<Finalist> default_row;
   if (default_time(outcome)) default_row = as_finalist(*by_default);
 
@@ -115,7 +115,7 @@ std::string ranking_text(const Instance& instance, const TuningOutcome& outcome)
 }
 
 // A compiler's log may open with warnings.
-std::string gist(const std::string& message) {
+std::string first_error(const std::string& message) {
   const std::vector<std::string> lines = split(message, '\n');
   const auto error =
       std::ranges::find_if(lines, [](const std::string& line) { return contains(line, "error"); });
@@ -129,7 +129,7 @@ std::string failures_text(const Tally& tally) {
     text += fmt::format("  {} {}, such as {}\n      {}\n",
                         dropped ? tally.dropped : tally.count_of(status),
                         dropped ? "dropped before compiling" : name_of(status),
-                        first.config.describe(), gist(first.message));
+                        first.config.describe(), first_error(first.message));
   }
   return text;
 }
@@ -190,7 +190,7 @@ Json summary_json(const Instance& instance, const TuningOutcome& outcome) {
       {"interrupted", outcome.interrupted}};
   if (baseline) {
     run["default"]["metrics"] =
-        metrics_json(instance, as_finalist(*outcome.standings.find(outcome.default_config)));
+        metrics_json(instance, as_finalist(*outcome.known_results.find(outcome.default_config)));
   }
   for (std::size_t i = 1; i < ranking.size(); ++i) {
     run[ranking[i].tied ? "ties" : "runners_up"].push_back(

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "cache/entry.hpp"
-#include "cache/standings.hpp"
+#include "cache/known_results.hpp"
 #include "core/backends/discovery.hpp"
 #include "core/program/compiler_identity.hpp"
 #include "core/space/enumerate.hpp"
@@ -50,7 +50,7 @@ class Auditor {
       damage.emplace_back(error.what());
     }
     if (!entry && damage.empty()) return;
-    if (entry) verdict.problem = entry->subject.problem;
+    if (entry) verdict.problem = entry->run_identity.problem;
     const Judgement judgement = damage.empty() ? judge(folder, *entry, space)
                                                : Judgement{State::damaged, join(damage, "; ")};
     verdict.state = judgement.state;
@@ -75,18 +75,21 @@ class Auditor {
 
   Judgement judge(const EntryFolder& folder, const Entry& entry,
                   std::shared_ptr<const Space> space) {
-    const Subject& subject = entry.subject;
-    if (!space && !is_file(subject.space_file)) {
-      return {State::unchecked, fmt::format("there is no {}; name the space", subject.space_file)};
+    const RunIdentity& run_identity = entry.run_identity;
+    if (!space && !is_file(run_identity.space_file)) {
+      return {State::unchecked,
+              fmt::format("there is no {}; name the space", run_identity.space_file)};
     }
     try {
-      if (!space) space = load_space(subject.space_file);
-      if (space->name != subject.space) {
-        return {State::unchecked, fmt::format("{} now holds another space", subject.space_file)};
+      if (!space) space = load_space(run_identity.space_file);
+      if (space->name != run_identity.space) {
+        return {State::unchecked,
+                fmt::format("{} now holds another space", run_identity.space_file)};
       }
-      const std::string changes = describe_changes(subject.kernel, kernel_fingerprint(*space));
+      const std::string changes = describe_changes(run_identity.kernel, kernel_fingerprint(*space));
       if (!changes.empty()) {
-        return {is_superseded(subject, space) ? State::superseded : State::stale, changes, true};
+        return {is_superseded(run_identity, space) ? State::superseded : State::stale, changes,
+                true};
       }
       return judge_current(folder, entry, space);
     } catch (const InputError& error) {
@@ -96,47 +99,50 @@ class Auditor {
 
   // Once the present kernel is tuned, an old entry matters only if it came from this very file and
   // the space still lists its problem.
-  [[nodiscard]] bool is_superseded(const Subject& subject,
+  [[nodiscard]] bool is_superseded(const RunIdentity& run_identity,
                                    const std::shared_ptr<const Space>& space) const {
     const auto current =
-        cache_.folders(subject.device.identity(), space->name, kernel_fingerprint(*space));
+        cache_.folders(run_identity.device.identity(), space->name, kernel_fingerprint(*space));
     if (current.empty()) return false;
-    if (subject.space_file != space->path.string()) return true;
-    const auto listed = list_problems(*space, subject.device);
-    return std::ranges::count(listed, subject.problem.key(), &Settings::key) == 0 ||
-           is_file(cache_.folder_of({space, subject.device, subject.problem}).entry_file());
+    if (run_identity.space_file != space->path.string()) return true;
+    const auto listed = list_problems(*space, run_identity.device);
+    return std::ranges::count(listed, run_identity.problem.key(), &Settings::key) == 0 ||
+           is_file(
+               cache_.folder_of({space, run_identity.device, run_identity.problem}).entry_file());
   }
 
   Judgement judge_current(const EntryFolder& folder, const Entry& entry,
                           const std::shared_ptr<const Space>& space) {
-    const Subject& subject = entry.subject;
-    const DeviceInfo* present = find_present(subject.device);
-    const Instance instance(space, present != nullptr ? *present : subject.device, subject.problem);
+    const RunIdentity& run_identity = entry.run_identity;
+    const DeviceInfo* present = find_present(run_identity.device);
+    const Instance instance(space, present != nullptr ? *present : run_identity.device,
+                            run_identity.problem);
     if (const auto why = instance.why_excluded(entry.winner().config)) {
       return {State::stale,
               fmt::format("its winner is {}, and {}", entry.winner().config.describe(), *why)};
     }
     // A capture may be long gone, and the space's own inputs played no part.
-    const auto captured = subject.conditions.find(captured_condition);
+    const auto captured = run_identity.conditions.find(captured_condition);
     Fingerprint conditions =
-        captured != subject.conditions.end() ? Fingerprint{*captured} : preflight(instance);
+        captured != run_identity.conditions.end() ? Fingerprint{*captured} : preflight(instance);
     conditions.merge(stated_conditions(*space, instance.device()));
     // Another machine's compiler cannot be known from here.
     const auto compiler = present != nullptr ? installed_compiler(instance) : std::nullopt;
-    const auto stored = subject.conditions.find("compiler");
-    if (stored != subject.conditions.end())
+    const auto stored = run_identity.conditions.find("compiler");
+    if (stored != run_identity.conditions.end())
       conditions["compiler"] = compiler.value_or(stored->second);
 
-    const std::string changes = describe_changes(subject.conditions, conditions);
+    const std::string changes = describe_changes(run_identity.conditions, conditions);
     if (!changes.empty()) return {State::retune, changes};
-    const Standings standings = standings_under(read_history(folder), subject.conditions);
-    const Result* by_default = standings.find(default_config(instance));
+    const KnownResults known_results =
+        known_results_under(read_history(folder), run_identity.conditions);
+    const Result* by_default = known_results.find(default_config(instance));
     if (space->reference == Reference::default_config && by_default != nullptr &&
         by_default->status == Status::wrong_result &&
         by_default->config.key() != entry.default_config.key()) {
       return {State::retune, "the default, which is the reference, now gives another output"};
     }
-    if (entry.provisional || standings.is_restarting())
+    if (entry.provisional || known_results.is_restarting())
       return {State::retune, "its run was stopped early"};
     return {State::ok, {}};
   }

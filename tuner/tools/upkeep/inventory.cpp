@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "cache/standings.hpp"
+#include "cache/known_results.hpp"
 #include "core/backends/discovery.hpp"
 #include "core/support/hash.hpp"
 #include "tuner/results/cached_sets.hpp"
@@ -28,12 +28,12 @@ Holding holding_at(const fs::path& path, const CacheLayout& cache) {
 
 void describe_entry(const EntryFolder& folder, Holding& holding) {
   holding.problem = folder.problem().value_or(Settings());
-  const auto name_after = [&](const Subject& subject) {
-    holding.space = subject.space;
-    holding.problem = subject.problem;
+  const auto name_after = [&](const RunIdentity& run_identity) {
+    holding.space = run_identity.space;
+    holding.problem = run_identity.problem;
   };
   if (const auto entry = load_entry(folder, holding.damage)) {
-    name_after(entry->subject);
+    name_after(entry->run_identity);
     holding.winner = entry->winner().config;
     holding.time_ms = entry->winner().time_ms;
   }
@@ -41,9 +41,9 @@ void describe_entry(const EntryFolder& folder, Holding& holding) {
   holding.damage.insert(holding.damage.end(), history.damage.begin(), history.damage.end());
   if (!history.journals.empty()) {
     const JournalHeader& last = history.journals.back().header;
-    name_after(last.subject);
+    name_after(last.run_identity);
     holding.updated = last.started;
-    holding.results = standings_under(history, last.subject.conditions).results.size();
+    holding.results = known_results_under(history, last.run_identity.conditions).results.size();
   } else if (const auto copied = read_cached_set(folder, holding.damage)) {
     holding.results = copied->records.size();
   }

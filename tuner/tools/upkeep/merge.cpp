@@ -35,7 +35,7 @@ class EntryMerger {
     read_history_to_extend(target_);
     for (const auto& [name, text] : journals_) add_journal(name, text);
     publish(target_, [&](const Entry& entry, const std::string& digest) {
-      const auto found = binaries_.find({entry.subject.conditions, digest});
+      const auto found = binaries_.find({entry.run_identity.conditions, digest});
       return found == binaries_.end() ? std::nullopt : std::optional(found->second);
     });
     warn_of_other_conditions();
@@ -43,7 +43,7 @@ class EntryMerger {
 
  private:
   void gather_journals(const EntryFolder& source) {
-    journals_.merge(stand_in_journals(source, outcome_.warnings));
+    journals_.merge(synthesise_journals(source, outcome_.warnings));
     for (const auto& [name, size] : journals_in(source)) {
       const fs::path file = source.journal_folder() / name;
       std::string text = without_padding(read_file_if_present(file).value_or(""));
@@ -56,12 +56,12 @@ class EntryMerger {
     std::vector<std::string> mended_by_merging;
     const auto entry = load_entry(folder, mended_by_merging);
     if (!entry) return;
-    conditions_.insert(entry->subject.conditions);
+    conditions_.insert(entry->run_identity.conditions);
     for (const std::string& digest : entry->binaries) {
       if (!is_file(folder.binary_file(digest))) continue;
       const auto packed = read_file_if_present(folder.binary_file(digest));
       if (!packed || !unpack_binary(*packed)) continue;
-      std::string& kept = binaries_[{entry->subject.conditions, digest}];
+      std::string& kept = binaries_[{entry->run_identity.conditions, digest}];
       if (kept.empty() || *packed < kept) kept = *packed;
     }
   }
@@ -71,11 +71,11 @@ class EntryMerger {
     const auto entry =
         conditions_.size() > 1 ? load_entry(target_, mended_by_merging) : std::nullopt;
     for (const Fingerprint& other : conditions_) {
-      if (!entry || other == entry->subject.conditions) continue;
+      if (!entry || other == entry->run_identity.conditions) continue;
       outcome_.warnings.push_back(fmt::format(
           "{} joins runs that cannot be compared ({}). The latest one's winner stands, and tuning "
           "again reuses the results that apply.",
-          target_.path.string(), describe_changes(other, entry->subject.conditions)));
+          target_.path.string(), describe_changes(other, entry->run_identity.conditions)));
     }
   }
 

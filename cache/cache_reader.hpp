@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cache/entry.hpp"
+#include "cache/problem_index.hpp"
+
+namespace warptune {
+
+/// What a cache holds for one space. It reads a folder or an entry when that is first asked for,
+/// and never again. What cannot be read counts as absent, and adds a line to `warnings`.
+class CacheReader {
+ public:
+  CacheReader(CacheLayout cache, std::string space, std::vector<std::string>& warnings)
+      : cache_(std::move(cache)), space_(std::move(space)), warnings_(warnings) {}
+
+  [[nodiscard]] EntryFolder folder(const std::string& device, const std::string& version,
+                                   const std::string& problem) const;
+
+  const std::vector<std::string>& devices();
+  /// The digests of the kernel's versions.
+  const std::vector<std::string>& versions(const std::string& device);
+  const ProblemIndex& problems(const std::string& device, const std::string& version);
+  /// Null where there is none.
+  std::shared_ptr<const Entry> entry(const EntryFolder& folder);
+
+ private:
+  template <typename Read>
+  auto or_nothing(Read read) -> decltype(read());
+
+  CacheLayout cache_;
+  std::string space_;
+  std::vector<std::string>& warnings_;
+  std::optional<std::vector<std::string>> devices_;
+  std::map<std::string, std::vector<std::string>> versions_;
+  std::map<std::pair<std::string, std::string>, ProblemIndex> problems_;
+  std::map<std::string, std::shared_ptr<const Entry>> entries_;
+};
+
+}  // namespace warptune

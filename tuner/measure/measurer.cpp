@@ -1,0 +1,240 @@
+#include "tuner/measure/measurer.hpp"
+
+#include <fmt/core.h>
+
+#include "core/space/metrics.hpp"
+#include "core/support/clock.hpp"
+#include "core/support/text.hpp"
+#include "tuner/base/statistics.hpp"
+#include "tuner/measure/array_file.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr double longest_warmed_loop_ms = 5;
+
+std::size_t flushed_bytes(const DeviceInfo& device) {
+  // OpenCL runtimes for GPUs report some other cache, or none: NVIDIA's gives 4 MiB for an H100.
+  const bool trusted = device.backend == Backend::cuda || device.is_cpu;
+  const std::uint64_t at_least = trusted ? 0 : std::uint64_t{256} << 20;
+  return std::min(std::max(2 * device.l2_bytes, at_least), device.max_buffer_bytes);
+}
+
+}  // namespace
+
+Measurer::Measurer(const Instance& instance, DeviceContext& context, const Binary& support_kernel,
+                   Announce announce, bool has_guards)
+    : space_(instance.space()),
+      announce_(std::move(announce)),
+      queue_(context.make_queue()),
+      checks_(context, *queue_, support_kernel),
+      resources_{instance, context, *queue_, checks_, has_guards},
+      arguments_(resources_),
+      trial_context_{resources_, arguments_, announce_, {}},
+      power_meter_(power_meter_for(instance)) {
+  if (space_.driver) driver_.emplace(trial_context_);
+  if (space_.l2 == L2State::warm) return;
+  const std::size_t bytes = flushed_bytes(context.info());
+  cache_flusher_ = context.allocate(bytes);
+  trial_context_.flush_cache = [this, bytes] {
+    queue_->fill({cache_flusher_->handle(), 0}, 0, bytes);
+  };
+  trial_context_.flush_cache();
+}
+
+Result Measurer::attempt(const Settings& config, const std::function<void(Result&)>& steps) {
+  Result result;
+  result.config = config;
+  std::optional<Fault> fault;
+  try {
+    steps(result);
+  } catch (const Rejection& rejection) {
+    fault = rejection.fault;
+  } catch (const LaunchRefused& refusal) {
+    fault = {Status::launch_error, refusal.what()};
+    is_corrupted_ = is_corrupted_ || !device_responds();
+  } catch (const DeviceFault& crash) {
+    fault = {Status::crashed, crash.what()};
+  }
+  if (!fault) {
+    if (!result.samples_ms.empty()) result.time_ms = median(result.samples_ms);
+    return result;
+  }
+  result.status = fault->status;
+  result.message = fault->message;
+  result.samples_ms.clear();
+  if (result.status == Status::timeout) {
+    result.overrun = Overrun{false, space_.limits.run_seconds};
+  }
+  // Only a checked launch is known to have left the inputs alone.
+  is_corrupted_ = is_corrupted_ || result.status >= Status::out_of_bounds;
+  return result;
+}
+
+// A device that has failed refuses every launch, which says nothing of the candidates.
+bool Measurer::device_responds() {
+  announce_(Activity::housekeeping);
+  try {
+    static_cast<void>(arguments_.copies_intact());
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::unique_ptr<Trial> Measurer::load(const KernelSpec& kernel, const Settings& config,
+                                      const std::vector<Binary>& binaries) {
+  announce_(Activity::compiling);
+  if (driver_) return driver_->make_trial(config, binaries);
+  return make_kernel_trial(trial_context_, kernel, config, binaries.at(0));
+}
+
+double Measurer::first_run(Trial& trial) {
+  trial.prepare();
+  const double elapsed_ms = trial.first_run();
+  if (const double limit = space_.limits.run_seconds; elapsed_ms > limit * 1e3) {
+    throw Rejection({Status::timeout, fmt::format("a run took {}, and run_seconds is {}",
+                                                  format_duration(elapsed_ms), limit)});
+  }
+  return elapsed_ms;
+}
+
+void Measurer::save_outputs(Trial& trial, const fs::path& folder) {
+  if (folder.empty()) return;
+  trial.conclude();  // This brings the outputs in. A fault in them shows when they are verified.
+  announce_(Activity::housekeeping);
+  for (const Output& output : arguments_.read_outputs()) {
+    replace_file(folder / (replace_all(output.name, "/", "_") + ".npy"),
+                 npy_header(output.type, output.shape) + output.bytes);
+  }
+}
+
+void Measurer::verify(Trial* trial, Result& result, std::string_view occasion) {
+  const Stopwatch watch;
+  const std::optional<Fault> own = trial != nullptr ? trial->conclude() : std::nullopt;
+  announce_(Activity::housekeeping);
+  std::optional<Fault> fault = arguments_.check();
+  if (fault && fault->status == Status::wrong_result && !arguments_.copies_intact()) {
+    fault = {Status::out_of_bounds, "it wrote far outside its buffers"};
+  }
+  if (own && (!fault || own->status >= fault->status)) fault = own;
+  result.verify_ms += watch.milliseconds();
+  if (fault) throw Rejection({fault->status, fmt::format("{}{}", occasion, fault->message)});
+}
+
+// An objective that is not proportional to time has no best time, so any call may be a close one.
+bool Measurer::trusts_few_timings(std::optional<double> best_ms) const {
+  return !resources_.context.info().is_cpu && !driver_ &&
+         (best_ms || objective_of(space_) == nullptr);
+}
+
+bool Measurer::needs_no_sample(double first_ms, std::optional<double> best_ms) const {
+  if (driver_) return false;  // It may set things up in its first run, for any length of time.
+  if (hopeless_at_first_launch(first_ms, best_ms)) return true;
+  return trusts_few_timings(best_ms) && !power_meter_ && first_launch_suffices(first_ms, best_ms);
+}
+
+void Measurer::take_samples(Trial& trial, double first_ms, std::optional<double> best_ms,
+                            Result& result) {
+  const Stopwatch watch;
+  std::vector<double>& samples = result.samples_ms;
+  // The first run overstates a short kernel. One sample finds the batch length, and stays where
+  // it was taken with that length or already shows a clear loser.
+  double expected_ms = trial.sample(first_ms);
+  samples.push_back(expected_ms);
+  const bool noisy = resources_.context.info().is_cpu || driver_;
+  const bool clear_loser = !needs_more_samples(samples, best_ms, noisy) && expected_ms > 0.05;
+  if (!clear_loser && trial.batch_length(expected_ms) > trial.batch_length(first_ms)) {
+    samples = {trial.sample(expected_ms)};
+    expected_ms = std::min(expected_ms, samples[0]);
+  }
+  while (is_usable_time(samples.back()) && needs_more_samples(samples, best_ms, noisy) &&
+         !(trusts_few_timings(best_ms) && is_settled(first_ms, samples, best_ms))) {
+    samples.push_back(trial.sample(expected_ms));
+  }
+  result.sampling_ms = watch.milliseconds();
+}
+
+void Measurer::read_power(Trial& trial, Result& result) {
+  if (!power_meter_ || !is_usable_time(result.samples_ms.back())) return;
+  const Stopwatch watch;
+  result.watts = power_meter_->watts_during([&] { trial.keep_busy(result.samples_ms.back()); });
+  result.sampling_ms += watch.milliseconds();
+}
+
+Result Measurer::run_reference(const Settings& config, const std::vector<Binary>& binaries) {
+  return attempt(config, [&](Result& result) {
+    if (space_.reference == Reference::files) arguments_.load_expected_outputs(config);
+    if (!runs_reference(space_)) return;
+    const auto trial = load(space_.reference_kernel ? *space_.reference_kernel : space_.kernels[0],
+                            config, binaries);
+    trial->prepare();
+    trial->run_as_reference();
+    announce_(Activity::housekeeping);
+    arguments_.keep_outputs_as_expected();
+    verify(nullptr, result, "");
+    if (arguments_.wrote_nothing()) {
+      throw Rejection({Status::wrong_result,
+                       space_.reference == Reference::driver
+                           ? "the driver's reference() wrote no output"
+                           : "it wrote no output. One that it adds to needs 'access: read_write'"});
+    }
+  });
+}
+
+Result Measurer::measure(const Settings& config, const std::vector<Binary>& binaries,
+                         std::optional<double> best_ms, const fs::path& outputs_folder) {
+  return attempt(config, [&](Result& result) {
+    if (!binaries.empty()) result.resources = binaries[0].resources;
+    const auto trial = load(space_.kernels[0], config, binaries);
+    trial->describe_resources(result);
+    const double first_ms = first_run(*trial);
+    save_outputs(*trial, outputs_folder);
+    verify(trial.get(), result, "");
+    if (needs_no_sample(first_ms, best_ms)) {
+      result.samples_ms = {first_ms};
+      result.sampling_ms = first_ms;
+      return;
+    }
+    take_samples(*trial, first_ms, best_ms, result);
+    read_power(*trial, result);
+    verify(trial.get(), result, "after repeated runs, ");
+  });
+}
+
+Result Measurer::launch_once(const Instance& instance, DeviceContext& context,
+                             const Binary& support_kernel, const Settings& config,
+                             const std::vector<Binary>& binaries, const fs::path& outputs_folder) {
+  context.allow_profiling(false);
+  Measurer measurer(
+      instance, context, support_kernel, [](Activity) {}, false);
+  return measurer.attempt(config, [&](Result& result) {
+    const auto trial = measurer.load(instance.space().kernels[0], config, binaries);
+    trial->describe_resources(result);
+    trial->prepare();
+    context.allow_profiling(true);
+    trial->first_run();
+    context.allow_profiling(false);
+    measurer.save_outputs(*trial, outputs_folder);
+  });
+}
+
+Result Measurer::retime(const Settings& config, const std::vector<Binary>& binaries,
+                        double typical_ms) {
+  return attempt(config, [&](Result& result) {
+    std::unique_ptr<Trial>& trial = finalists_[config.key()];
+    if (!trial) {
+      trial = load(space_.kernels[0], config, binaries);
+      first_run(*trial);
+      verify(trial.get(), result, "in the finals, ");
+    }
+    trial->prepare();
+    // A kernel warms itself up within its sample. A loop's last run may be long ago.
+    if (driver_ && typical_ms < longest_warmed_loop_ms) trial->sample(typical_ms);
+    result.samples_ms = {trial->sample(typical_ms)};
+    read_power(*trial, result);
+    verify(trial.get(), result, "in the finals, ");
+  });
+}
+
+}  // namespace warptune

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "cache/known_results.hpp"
+#include "core/space/instance.hpp"
+
+namespace warptune {
+
+/// What this and earlier runs know of a space. All that is added goes to the journal first.
+class ResultLog {
+ public:
+  /// `journal` may be null. It and `instance` must outlive the result log.
+  ResultLog(const Instance& instance, KnownResults known, JournalWriter* journal);
+
+  /// An earlier result that still holds: a timeout does not once its limit is raised.
+  [[nodiscard]] const Result* reusable(const Settings& config) const;
+
+  /// Stamps the result with the time, and turns a time of zero or NaN into a failure.
+  const Result& record(Result result);
+  void record(Finals finals);
+  /// Makes all results so far void, for later runs too.
+  void restart();
+
+  [[nodiscard]] const KnownResults& known_results() const { return known_results_; }
+  /// The valid results that the space still offers, best first.
+  [[nodiscard]] std::vector<const Result*> valid_results() const;
+  /// All that was tried and that the space still offers, oldest first.
+  [[nodiscard]] std::vector<const Result*> tried_in_order() const;
+
+ private:
+  const Instance& instance_;
+  KnownResults known_results_;
+  JournalWriter* journal_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,152 @@
+#include "tuner/workers/measurer_process.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace warptune {
+namespace {
+
+// A launch that ends within this after its limit is judged by the device's own clock.
+constexpr double grace_seconds = 0.5;
+
+// For filling and checking buffers: only a device or a runtime that is stuck takes this long.
+constexpr double housekeeping_seconds = 600;
+
+// Changes when a file that a worker reads by itself does.
+std::string stamp_of_files(const Space& space) {
+  std::vector<fs::path> files;
+  if (space.driver) files.push_back(find_driver(space));
+  for (const BufferSpec& buffer : space.buffers) {
+    if (const auto* input = std::get_if<DataFile>(&buffer.fill)) files.push_back(input->path);
+    if (buffer.expected) files.push_back(buffer.expected->path);
+  }
+  std::string stamp;
+  for (const fs::path& file : files) {
+    std::error_code gone;
+    stamp += fmt::format("{} {};", fs::file_size(file, gone),
+                         fs::last_write_time(file, gone).time_since_epoch().count());
+  }
+  return stamp;
+}
+
+}  // namespace
+
+MeasurerProcess::MeasurerProcess(fs::path program, const Instance& instance)
+    : program_(std::move(program)),
+      instance_(instance),
+      files_stamp_(stamp_of_files(instance.space())) {}
+
+void MeasurerProcess::warm_up() {
+  if (worker_) return;
+  if (stamp_of_files(instance_.space()) != files_stamp_) {
+    throw Error("a data file or the driver changed during the run. Run it again.");
+  }
+  worker_ = std::make_unique<WorkerProcess>(program_, "measure");
+  // The text travels, so that a worker started after an edit still measures the same space.
+  worker_->send({{"device", instance_.device()},
+                 {"index", instance_.device().index},
+                 {"uuid", instance_.device().uuid},
+                 {"text", instance_.space().document->text},
+                 {"path", instance_.space().path.string()},
+                 {"l2", instance_.space().l2},  // The command line may override the text.
+                 {"captured", instance_.space().captured_arguments.string()},
+                 {"problem", instance_.problem()}});
+}
+
+void MeasurerProcess::stop() {
+  worker_.reset();
+  job_.reset();
+  jobs_started_ = 0;
+  loaded_finalists_.clear();
+}
+
+void MeasurerProcess::start(const Settings& config, Json& job) {
+  warm_up();
+  job["config"] = config;
+  job_ = config;
+  had_predecessors_ = jobs_started_++ > 1;
+  watch(Activity::housekeeping);
+  reached_kernel_ = false;
+  worker_->send(job);
+}
+
+void MeasurerProcess::start_reference(const Settings& config, const std::string& support_kernel,
+                                      const std::vector<std::string>& binaries) {
+  Json job{{"support", support_kernel}, {"binaries", binaries}};
+  start(config, job);
+}
+
+void MeasurerProcess::start_measure(const Settings& config,
+                                    const std::vector<std::string>& binaries,
+                                    std::optional<double> best_ms, const fs::path& outputs_folder) {
+  Json job{{"binaries", binaries}, {"outputs_folder", outputs_folder.string()}};
+  if (best_ms) job["best_ms"] = *best_ms;
+  start(config, job);
+}
+
+void MeasurerProcess::start_retime(const Settings& config,
+                                   const std::function<std::vector<std::string>()>& binaries,
+                                   double typical_ms) {
+  Json job{{"typical_ms", typical_ms}, {"binaries", Json::array()}};
+  if (loaded_finalists_.insert(config.key()).second) job["binaries"] = binaries();
+  start(config, job);
+}
+
+void MeasurerProcess::watch(Activity activity) {
+  const Limits& limits = instance_.space().limits;
+  activity_ = activity;
+  reached_kernel_ = true;
+  if (activity == Activity::housekeeping) return worker_->set_limit(housekeeping_seconds);
+  worker_->set_limit(grace_seconds +
+                     (activity == Activity::running ? limits.run_seconds : limits.compile_seconds));
+}
+
+Result MeasurerProcess::lose_worker(Status status, std::string message) {
+  Result result = failed(*job_, status, std::move(message));
+  stop();
+  return result;
+}
+
+std::optional<Result> MeasurerProcess::poll() {
+  using Event = WorkerProcess::Event;
+  for (Json message; job_;) {
+    const Event event = worker_->poll(message);
+    if (event == Event::none) break;
+    if (event == Event::died) {
+      const std::string cause = worker_->cause_of_death();
+      if (!reached_kernel_ && jobs_started_ == 1) {
+        throw Error("the measuring process died before it ran a kernel: " + cause);
+      }
+      const bool killed = worker_->was_killed();
+      Result result = lose_worker(Status::crashed, "its process ended: " + cause);
+      result.killed = killed;
+      return result;
+    }
+    if (event == Event::overdue && activity_ == Activity::housekeeping) {
+      stop();
+      throw Error(fmt::format("the device has not answered for {} s", housekeeping_seconds));
+    }
+    if (event == Event::overdue) {
+      const Limits& limits = instance_.space().limits;
+      const bool compiling = activity_ == Activity::compiling;
+      const double limit = compiling ? limits.compile_seconds : limits.run_seconds;
+      Result result = lose_worker(
+          Status::timeout,
+          fmt::format("{} outlasted {}_seconds ({})",
+                      compiling ? "loading it, or an untimed step of its driver," : "a run",
+                      compiling ? "compile" : "run", limit));
+      result.overrun = Overrun{compiling, limit};
+      return result;
+    }
+    if (message.contains("activity")) {
+      watch(message.at("activity"));
+      continue;
+    }
+    job_.reset();
+    if (message.at("is_corrupted")) stop();
+    return message.at("result").get<Result>();
+  }
+  return std::nullopt;
+}
+
+}  // namespace warptune

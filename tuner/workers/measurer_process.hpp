@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "cache/result.hpp"
+#include "core/space/instance.hpp"
+#include "tuner/measure/measurer.hpp"
+#include "tuner/workers/worker_process.hpp"
+
+namespace warptune {
+
+/// A Measurer in a worker process, under the space's limits. After a crash, a hang or a wild write
+/// the process is gone, and the next job must be start_reference() again.
+class MeasurerProcess {
+ public:
+  MeasurerProcess(fs::path program, const Instance& instance);
+
+  /// Starts the process, if there is none, so that it can open the device.
+  void warm_up();
+  void stop();
+
+  // Each starts one job, whose result comes from poll(). Binaries are packed.
+  void start_reference(const Settings& config, const std::string& support_kernel,
+                       const std::vector<std::string>& binaries);
+  void start_measure(const Settings& config, const std::vector<std::string>& binaries,
+                     std::optional<double> best_ms, const fs::path& outputs_folder = {});
+  void start_retime(const Settings& config,
+                    const std::function<std::vector<std::string>()>& binaries, double typical_ms);
+
+  /// Does not wait.
+  std::optional<Result> poll();
+
+  [[nodiscard]] bool has_reference() const { return worker_ && jobs_started_ > 0; }
+  [[nodiscard]] bool busy() const { return job_.has_value(); }
+  /// Whether other candidates ran in the process before the last job.
+  [[nodiscard]] bool last_job_had_predecessors() const { return had_predecessors_; }
+  [[nodiscard]] WorkerProcess* process() const { return worker_.get(); }
+
+ private:
+  void start(const Settings& config, Json& job);
+  void watch(Activity activity);
+  Result lose_worker(Status status, std::string message);
+
+  fs::path program_;
+  const Instance& instance_;
+  std::string files_stamp_;
+  std::unique_ptr<WorkerProcess> worker_;
+  std::optional<Settings> job_;
+  Activity activity_ = Activity::housekeeping;
+  bool reached_kernel_ = false;
+  std::size_t jobs_started_ = 0;
+  bool had_predecessors_ = false;
+  std::set<std::string> loaded_finalists_;
+};
+
+}  // namespace warptune
