@@ -112,7 +112,7 @@ bool is_set_as_constant(const Space& space, const ArgumentSpec& spec) {
 }
 
 Signature::Signature(const Space& space, const detail::DeviceState& device)
-    : space_(space), device_(device), is_cuda_(device.context->info().backend == Backend::cuda) {
+    : space_(space), device_(device), backend_(device.context->info().traits()) {
   if (space.arguments.size() > most_arguments) {
     space.arguments.back().where.fail(fmt::format("a kernel can have {} arguments", most_arguments),
                                       "Gather scalars in a struct.");
@@ -122,7 +122,7 @@ Signature::Signature(const Space& space, const detail::DeviceState& device)
     const ArgumentSpec& spec = space.arguments[i];
     const bool is_passed =
         spec.is_parameter() || (spec.buffer && space.buffers[*spec.buffer].is_output);
-    if (spec.is_parameter() || !is_cuda_) {
+    if (spec.is_parameter() || !backend_.has_module_variables) {
       parameters_.push_back(describe(i, is_passed));
       sizes_.push_back(spec.bytes);
     } else if (is_passed) {
@@ -145,7 +145,7 @@ Signature::Parameter Signature::describe(std::size_t index, bool is_passed) cons
   if (is_table || spec.as<TextureSpec>() != nullptr) parameter.type = ScalarType::uint64;
   parameter.is_passed = is_passed;
   parameter.takes_memory = spec.buffer || is_table || map != nullptr;
-  parameter.takes_address = parameter.takes_memory && is_cuda_;
+  parameter.takes_address = parameter.takes_memory && backend_.has_addresses;
   parameter.takes_number = !parameter.takes_memory && parameter.type;
   if (parameter.type) {
     const ScalarType part = part_of(*parameter.type);
@@ -205,7 +205,7 @@ const void* Signature::memory(const detail::Argument& given, const Parameter& pa
     }
     handle = &state.handle;
     capacity = state.bytes;
-  } else if (!is_cuda_) {
+  } else if (!backend_.has_addresses) {
     capacity = bytes_in_opencl_buffer(given, spec);
   } else if (given.kind != ArgumentKind::pointer) {
     if (spec.as<TensorMapSpec>() == nullptr) refuse(spec, "takes a Buffer or a device pointer");

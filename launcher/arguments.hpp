@@ -71,7 +71,7 @@ class Signature {
 
   const Space& space_;
   const detail::DeviceState& device_;
-  bool is_cuda_;
+  const BackendTraits& backend_;
   std::vector<Parameter> parameters_;
   std::vector<std::size_t> sizes_;
   std::size_t passed_ = 0;

@@ -30,8 +30,8 @@ bool depends_on_problem(const Space& space, const KernelSpec& kernel) {
 // A cubin is for an architecture. An OpenCL binary is for whatever its runtime decides.
 bool shares_binaries(const DeviceInfo& tuned_on, const DeviceInfo& here) {
   if (tuned_on.backend != here.backend) return false;
-  return here.backend == Backend::cuda ? tuned_on.architecture == here.architecture
-                                       : tuned_on.name == here.name;
+  return here.traits().compiles_in_driver ? tuned_on.name == here.name
+                                          : tuned_on.architecture == here.architecture;
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ KernelState::KernelState(Device device, std::shared_ptr<const Space> space, cons
     : device_(std::move(device)),
       open_(*Access::state(device_)),
       space_(of_one_launch(std::move(space))),
-      is_cuda_(open_.context->info().backend == Backend::cuda),
+      has_default_stream_(open_.context->info().traits().has_default_stream),
       signature_(*space_, open_),
       passes_constants_(
           !std::ranges::all_of(signature_.parameters(), &Signature::Parameter::is_passed)),
@@ -38,7 +38,8 @@ void KernelState::launch(Destination to, const Problem& problem,
 
 void KernelState::launch_foreign(void* stream, const Problem& problem,
                                  std::span<const Argument> arguments) {
-  launch({stream == nullptr && !is_cuda_ ? &open_.queue() : nullptr, stream}, problem, arguments);
+  launch({stream == nullptr && !has_default_stream_ ? &open_.queue() : nullptr, stream}, problem,
+         arguments);
 }
 
 void KernelState::prepare(const Problem& problem) {

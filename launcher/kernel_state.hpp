@@ -58,7 +58,7 @@ class KernelState {
   Device device_;
   DeviceState& open_;
   std::shared_ptr<const Space> space_;
-  bool is_cuda_;
+  bool has_default_stream_;
   Signature signature_;
   /// On OpenCL, where constant memory is a parameter that set_constant() may replace.
   bool passes_constants_;

@@ -169,7 +169,7 @@ void Step::launch_list(const Stream& stream, const Grid& grid,
   step.raw.clear();
   for (const detail::Argument& argument : arguments) {
     if (argument.kind == Kind::pointer) {
-      if (argument.size != 0 && step.device->context->info().backend != Backend::cuda) {
+      if (argument.size != 0 && !step.device->context->info().traits().has_addresses) {
         throw InputError("only CUDA takes a pointer as an argument; pass a Buffer or a cl_mem");
       }
       step.raw.push_back(raw(argument.number.bits));

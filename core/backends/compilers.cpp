@@ -1,15 +1,12 @@
 #include "core/backends/compilers.hpp"
 
-#include "core/cuda/cuda_backend.hpp"
 #include "core/cuda/nvcc/nvcc_compiler.hpp"
 #include "core/cuda/target.hpp"
-#include "core/opencl/opencl_backend.hpp"
 
 namespace warptune {
 
 std::unique_ptr<Compiler> make_compiler(const DeviceInfo& device, CompilerHost host) {
-  return device.backend == Backend::cuda ? cuda::make_compiler(device, host)
-                                         : opencl::make_compiler(device);
+  return device.traits().make_compiler(device, host);
 }
 
 Compiler& Compilers::get(CudaCompiler which) {
@@ -18,7 +15,7 @@ Compiler& Compilers::get(CudaCompiler which) {
   compiler = which == CudaCompiler::nvcc ? cuda::make_nvcc_compiler(device_)
                                          : make_compiler(device_, host_);
   if (host_ == CompilerHost::worker) compiler->warm_up();
-  if (device_.backend == Backend::cuda) compiler = cuda::with_target(std::move(compiler), device_);
+  if (device_.traits().compiles_to_ptx) compiler = cuda::with_target(std::move(compiler), device_);
   return *compiler;
 }
 

@@ -53,9 +53,14 @@ DeviceInfo best_device(const std::vector<Backend>& usable) {
 
 }  // namespace
 
+const BackendTraits& traits_of(Backend backend) {
+  static constexpr std::array table{&cuda::traits, &opencl::traits};
+  return *table.at(static_cast<std::size_t>(backend));
+}
+
 DeviceList list_devices(Backend backend) {
   try {
-    DeviceList found{backend == Backend::cuda ? cuda::list_devices() : opencl::list_devices(), {}};
+    DeviceList found{traits_of(backend).list_devices(), {}};
     if (found.devices.empty()) found.why_none = "the driver lists none";
     for (DeviceInfo& device : found.devices) {
       device.count = std::ranges::count(found.devices, device.identity(), &DeviceInfo::identity);
@@ -108,7 +113,7 @@ DeviceInfo stand_in_device(Backend backend) {
 }
 
 std::shared_ptr<DeviceContext> open_device(const DeviceInfo& device) {
-  return device.backend == Backend::cuda ? cuda::open_device(device) : opencl::open_device(device);
+  return device.traits().open_device(device);
 }
 
 }  // namespace warptune

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,9 +15,6 @@ struct DeviceList {
 };
 
 DeviceList list_devices(Backend backend);
-
-// No vector: an application's static Kernel may be constructed before one would be.
-inline constexpr std::array all_backends{Backend::cuda, Backend::opencl};
 
 /// The device that `selector` names: "cuda:1", "opencl" for the best of a back end, an identity,
 /// or "" for the best among `usable`: CUDA before OpenCL, then GPUs, then most multiprocessors.

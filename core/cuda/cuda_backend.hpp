@@ -21,4 +21,15 @@ std::optional<std::string> why_nvrtc_is_too_new(const DeviceInfo& device);
 /// The calling thread's CUcontext, or null. It never starts the driver.
 void* current_context();
 
+inline constexpr BackendTraits traits{.name = "cuda",
+                                      .compiles_to_ptx = true,
+                                      .has_addresses = true,
+                                      .has_module_variables = true,
+                                      .has_launch_attributes = true,
+                                      .has_default_stream = true,
+                                      .reports_l2_size = true,
+                                      .list_devices = list_devices,
+                                      .open_device = open_device,
+                                      .make_compiler = make_compiler};
+
 }  // namespace warptune::cuda

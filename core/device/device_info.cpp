@@ -32,12 +32,13 @@ constexpr std::array limits{
 }  // namespace
 
 std::string name_of(Backend backend) {
-  return backend == Backend::cuda ? "cuda" : "opencl";
+  return std::string(traits_of(backend).name);
 }
 
 std::optional<Backend> backend_named(std::string_view name) {
-  if (name == "cuda") return Backend::cuda;
-  if (name == "opencl") return Backend::opencl;
+  for (const Backend backend : all_backends) {
+    if (traits_of(backend).name == name) return backend;
+  }
   return std::nullopt;
 }
 

@@ -7,12 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "core/device/backend.hpp"
 #include "core/expression/value.hpp"
 #include "core/support/json.hpp"
 
 namespace warptune {
-
-enum class Backend : std::uint8_t { cuda, opencl };
 
 std::string name_of(Backend backend);
 std::optional<Backend> backend_named(std::string_view name);
@@ -53,6 +52,7 @@ struct DeviceInfo {
   Dim3 max_block{};
   Dim3 max_grid{};
 
+  [[nodiscard]] const BackendTraits& traits() const { return traits_of(backend); }
   /// "cuda:0".
   [[nodiscard]] std::string selector() const;
   /// Back end, model, architecture and multiprocessor count, as a folder name.

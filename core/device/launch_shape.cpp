@@ -40,11 +40,11 @@ std::optional<std::string> why_unfit(const LaunchShape& shape, const DeviceInfo&
     return fmt::format("{} bytes of shared memory exceed the device's {}", shape.shared_bytes,
                        device.max_shared_bytes);
   }
-  const bool cuda = device.backend == Backend::cuda;
-  if (volume(shape.cluster) > 1 && !(cuda && device.compute_capability >= 90)) {
+  const bool has_attributes = device.traits().has_launch_attributes;
+  if (volume(shape.cluster) > 1 && !(has_attributes && device.compute_capability >= 90)) {
     return "clusters need CUDA and compute capability 9.0";
   }
-  if (shape.cooperative && !cuda) return "a cooperative launch needs CUDA";
+  if (shape.cooperative && !has_attributes) return "a cooperative launch needs CUDA";
   return std::nullopt;
 }
 

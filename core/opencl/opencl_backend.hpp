@@ -18,4 +18,12 @@ std::shared_ptr<DeviceContext> adopt_context_of(void* queue);
 /// The bytes in a cl_mem. Nothing where the runtime says that it is none.
 std::optional<std::size_t> size_of_buffer(const void* handle);
 
+inline constexpr BackendTraits traits{.name = "opencl",
+                                      .compiles_in_driver = true,
+                                      .list_devices = list_devices,
+                                      .open_device = open_device,
+                                      .make_compiler = [](const DeviceInfo& device, CompilerHost) {
+                                        return opencl::make_compiler(device);
+                                      }};
+
 }  // namespace warptune::opencl

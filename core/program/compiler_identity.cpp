@@ -28,7 +28,7 @@ std::set<CudaCompiler> choices_for(const KernelSpec& kernel, const Instance& ins
       choices.insert(compiler_for(kernel, bindings, instance.device()));
     }
   }
-  if (kernel.compiler->names_used().size() > 1 && instance.device().backend == Backend::cuda)
+  if (kernel.compiler->names_used().size() > 1 && instance.device().traits().compiles_to_ptx)
     choices = {CudaCompiler::nvrtc, CudaCompiler::nvcc};
   return choices;
 }

@@ -68,7 +68,7 @@ KernelTunerPrefix::KernelTunerPrefix(const Instance& instance, const KernelSpec&
           value.is_integer() && !knows_python ? Value(value.integer()).str() : value.str();
       const bool unrolls = contains(name, "loop_unroll_factor");
       if (unrolls && text == "0") not_unrolled_.push_back(name);
-      if (!unrolls || instance.device().backend != Backend::cuda) {
+      if (!unrolls || !instance.device().traits().compiles_to_ptx) {
         macros_.emplace_back(name, text);
       } else if (text != "0") {
         declarations_ += fmt::format("constexpr int {} = {};\n", name, text);

@@ -27,7 +27,9 @@ class Assembler {
  public:
   Assembler(const SourceSet& sources, const Macros& macros, Backend backend,
             std::vector<Replacement> replacements = {})
-      : files_(sources.files()), backend_(backend), replacements_(std::move(replacements)) {
+      : files_(sources.files()),
+        pastes_headers_(!traits_of(backend).compiles_to_ptx),
+        replacements_(std::move(replacements)) {
     std::ranges::sort(replacements_, {}, [](const Replacement& one) { return one.site.begin; });
     for (const auto& [name, value] : macros) {
       define_ += fmt::format("\n#define {} {}", name, value);
@@ -38,7 +40,7 @@ class Assembler {
   CompileRequest assemble() {
     CompileRequest request;
     request.source = rewrite(0);
-    for (std::size_t file = 1; backend_ == Backend::cuda && file < files_.size(); ++file) {
+    for (std::size_t file = 1; !pastes_headers_ && file < files_.size(); ++file) {
       request.headers.emplace_back(header_name(file), rewrite(file));
     }
     const SourceFile& main = files_[0];
@@ -110,7 +112,7 @@ class Assembler {
   // An OpenCL runtime has no headers of its own to offer, but would search the working directory,
   // where an edit goes unnoticed.
   [[nodiscard]] std::string system_include(const std::string& directive) const {
-    if (backend_ == Backend::cuda || contains(directive, "<opencl-c")) return directive;
+    if (!pastes_headers_ || contains(directive, "<opencl-c")) return directive;
     return fmt::format("#error {} is neither beside this file nor in kernel.include_dirs",
                        directive.substr(directive.find_first_of("<\"")));
   }
@@ -118,12 +120,12 @@ class Assembler {
   std::string user_include(std::size_t file) {
     // A file that includes itself, directly or not, is stopped there by its guard.
     if (file == 0) return {};
-    if (backend_ == Backend::cuda) return fmt::format("#include \"{}\"", header_name(file));
+    if (!pastes_headers_) return fmt::format("#include \"{}\"", header_name(file));
     return std::ranges::count(open_files_, file) > 0 ? std::string() : rewrite(file);
   }
 
   const std::vector<SourceFile>& files_;
-  Backend backend_;
+  bool pastes_headers_;
   std::vector<Replacement> replacements_;
   std::string define_;
   std::string undefine_;
@@ -229,7 +231,7 @@ CudaCompiler compiler_for(const KernelSpec& kernel, const Bindings& bindings,
     kernel.compiler->fail(bindings, fmt::format("there is no compiler '{}'", name),
                           "The choices are nvrtc and nvcc.");
   }
-  if (device.backend != Backend::cuda) {
+  if (!device.traits().compiles_to_ptx) {
     kernel.compiler->fail(bindings, fmt::format("nvcc cannot compile for {}", device.selector()),
                           "Choose a CUDA device, or write \"'nvcc' if device.backend == 'cuda' "
                           "else 'nvrtc'\".");

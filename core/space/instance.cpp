@@ -264,7 +264,7 @@ void refuse_cuda_feature(const Space& space) {
 
 void require_backend(const Space& space, const DeviceInfo& device) {
   if (std::ranges::count(space.backends, device.backend) > 0) {
-    if (device.backend != Backend::cuda) refuse_cuda_feature(space);
+    if (!device.traits().has_addresses) refuse_cuda_feature(space);
     return;
   }
   throw InputError(fmt::format(

@@ -49,7 +49,7 @@ class CompileCommand final : public Command {
     const auto space = load_space(space_);
     const CacheLayout cache(cache_);
     const DeviceInfo device = device_to_compile_for(*space, cache, device_, architecture_);
-    if (writes_code && device.backend != Backend::cuda)
+    if (writes_code && !device.traits().compiles_to_ptx)
       throw InputError("--ptx and --cubin are for CUDA, and not for " + device.selector());
     std::vector<Settings> problems{single_problem(all_ ? std::vector<std::string>() : problem_)};
     if (all_) problems = list_problems(*space, device, given_problem(problem_));

@@ -67,7 +67,8 @@ DeviceInfo device_to_compile_for(const Space& space, const CacheLayout& cache,
                                  const std::string& device, const std::string& architecture) {
   if (!device.empty() && !architecture.empty())
     throw InputError("--arch and --device both say what to compile for. Give one.");
-  if (const auto known = cached_device(cache, device); known && known->backend == Backend::cuda) {
+  if (const auto known = cached_device(cache, device);
+      known && !known->traits().compiles_in_driver) {
     require_backend(space, *known);
     return *known;
   }

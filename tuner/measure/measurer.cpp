@@ -15,7 +15,7 @@ constexpr double longest_warmed_loop_ms = 5;
 
 std::size_t flushed_bytes(const DeviceInfo& device) {
   // OpenCL runtimes for GPUs report some other cache, or none: NVIDIA's gives 4 MiB for an H100.
-  const bool trusted = device.backend == Backend::cuda || device.is_cpu;
+  const bool trusted = device.traits().reports_l2_size || device.is_cpu;
   const std::uint64_t at_least = trusted ? 0 : std::uint64_t{256} << 20;
   return std::min(std::max(2 * device.l2_bytes, at_least), device.max_buffer_bytes);
 }

@@ -53,12 +53,12 @@ std::vector<std::string> options_added_to(const fs::path& origin, const std::str
 BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const Settings& config,
                      const fs::path& origin) {
   const BuildSettings settings = build_settings(instance, kernel, config);
-  const bool is_cuda = instance.device().backend == Backend::cuda;
+  const bool is_for_nvcc = instance.device().traits().compiles_to_ptx;
   BuildFlags build{kernel.name,
                    settings.function,
                    option_words(settings.options),
                    {},
-                   !is_cuda || settings.compiler == CudaCompiler::nvcc,
+                   !is_for_nvcc || settings.compiler == CudaCompiler::nvcc,
                    describe_launch(kernel, instance.bind(config))};
   std::vector<std::string>& flags = build.flags;
   std::vector<std::string> added =
@@ -68,11 +68,11 @@ BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const S
   if (const auto needed = cuda::take_target(added, capability)) {
     cuda::take_target(flags, capability);
     flags.push_back(needed->nvcc_option());
-  } else if (is_cuda && !cuda::take_target(stated, capability) && stated == flags) {
+  } else if (is_for_nvcc && !cuda::take_target(stated, capability) && stated == flags) {
     flags.push_back("-arch=" + instance.device().architecture);
   }
   if (settings.max_registers != 0) {
-    flags.push_back(fmt::format("{}={}", is_cuda ? "-maxrregcount" : "-cl-nv-maxrregcount",
+    flags.push_back(fmt::format("{}={}", is_for_nvcc ? "-maxrregcount" : "-cl-nv-maxrregcount",
                                 settings.max_registers));
   }
   flags.insert(flags.end(), added.begin(), added.end());
@@ -80,7 +80,7 @@ BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const S
   // nvcc would start another macro at a comma.
   const auto define = [&](const std::string& name, const std::string& value) {
     const std::string flag =
-        fmt::format("-D{}={}", name, is_cuda ? replace_all(value, ",", "\\,") : value);
+        fmt::format("-D{}={}", name, is_for_nvcc ? replace_all(value, ",", "\\,") : value);
     if (std::ranges::count(flags, flag) == 0) flags.push_back(flag);
   };
   for (const auto& [name, value] : settings.macros) define(name, value);

@@ -12,7 +12,7 @@ BinaryStore::BinaryStore(const CacheLayout& cache, const DeviceInfo& device,
   Digester target;
   target.add(WARPTUNE_VERSION).add(compiler).add(device.architecture);
   // NVRTC needs the architecture alone. An OpenCL compiler is a part of the device's driver.
-  if (device.backend == Backend::opencl) target.add(device.name).add(device.driver_version);
+  if (device.traits().compiles_in_driver) target.add(device.name).add(device.driver_version);
   folder_ = cache.compiled_folder() / target.finish();
 
   // This also finds a cache that cannot be written before any work is spent.

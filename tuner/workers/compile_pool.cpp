@@ -34,7 +34,7 @@ std::size_t usual_compile_workers(const DeviceInfo& device, std::size_t sharers)
       ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
   const std::size_t cores = std::max<std::size_t>(1, all / sharers);
   // Each OpenCL compiler holds a context, which takes hundreds of megabytes of a GPU's memory.
-  const bool holds_gpu_context = device.backend == Backend::opencl && !device.is_cpu;
+  const bool holds_gpu_context = device.traits().compiles_in_driver && !device.is_cpu;
   return holds_gpu_context ? std::min<std::size_t>(cores, 4) : cores;
 }
 
@@ -46,7 +46,7 @@ CompilePool::CompilePool(const Instance& instance, const BinaryStore& store,
       limit_seconds_(instance.space().limits.compile_seconds),
       macro_facts_(macro_facts(instance)),
       slots_(options_.workers),
-      expects_front_ends_(device_.backend == Backend::cuda) {}
+      expects_front_ends_(device_.traits().compiles_to_ptx) {}
 
 std::string CompilePool::request(CompileJob job) {
   std::string digest = job.request.digest();

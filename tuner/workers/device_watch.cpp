@@ -56,7 +56,7 @@ void DeviceWatch::ask_monitor() {
   if (!monitor_) return;
   // On CUDA this run has one context, but a killed worker's may linger for a moment. On OpenCL
   // the compilers have contexts too, so the number tells nothing once they run.
-  const bool crowded = device_.backend == Backend::cuda && monitor_->processes() > 1U;
+  const bool crowded = !device_.traits().compiles_in_driver && monitor_->processes() > 1U;
   if (crowded && was_crowded_) warn_once(std::string(used_by_another_process));
   was_crowded_ = crowded;
   if (const std::string cause = monitor_->throttled_by(); !cause.empty())

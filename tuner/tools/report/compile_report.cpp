@@ -28,7 +28,7 @@ std::string first_error_line(const std::string& log) {
 CompileReport::CompileReport(const Instance& instance, std::string compiler)
     : space_(instance.space().name),
       is_host_loop_(instance.space().driver.has_value()),
-      target_(instance.device().backend == Backend::cuda ? instance.device().architecture
+      target_(instance.device().traits().compiles_to_ptx ? instance.device().architecture
                                                          : instance.device().name),
       compiler_(std::move(compiler)) {}
 

@@ -17,7 +17,7 @@ std::string digest_of_work(const Instance& instance, const Settings& config, con
   const auto spell = [](const Dim3& axes) { return fmt::format("{}", fmt::join(axes, "x")); };
 
   Digester digester;
-  const bool is_cubin = instance.device().backend == Backend::cuda;
+  const bool is_cubin = instance.device().traits().compiles_to_ptx;
   digester.add(is_cubin ? cuda::digest_of_code(binary.image) : binary.image);
   digester.add(binary.symbol).add(binary.load_options);
 
