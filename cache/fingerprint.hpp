@@ -7,8 +7,11 @@
 
 namespace warptune {
 
-/// Named parts, so that a difference can be put into words. What goes into a part is part of the
-/// cache format: a change here would retire every stored result.
+/// Tells whether a stored result still applies. A digest of the space's file would not do: it would
+/// miss an edited header, and retire hours of results for a comment or one more value. So a
+/// fingerprint has named parts, each of what it means and not how it is spelled, and a difference
+/// can be put into words. The parts are cache format. Changing one retires every stored result, so
+/// a new key must add nothing for a space that does not use it.
 using Fingerprint = std::map<std::string, std::string>;
 
 std::string digest_of(const Fingerprint& fingerprint);

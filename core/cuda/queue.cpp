@@ -8,7 +8,14 @@
 namespace warptune::cuda {
 namespace {
 
-/// A word in mapped host memory on which a stream waits, and two events to time what follows.
+/// Times queued work without the host's part in it. Between two plain events the device would run
+/// ahead of the host and then sit idle until the next launch is queued, which for a short kernel is
+/// most of the time measured. So the stream first waits at a gate, a word in mapped host memory,
+/// and the host opens it once both events and all between them are queued.
+///
+/// The hazard is deadlock: whatever waits for the stream while the gate is closed never returns.
+/// Loading a kernel lazily can, so a first launch is not gated, and an exception must open the
+/// gate. The word counts up and is never reset, so a late write cannot close a gate again.
 class GatedTimer {
  public:
   explicit GatedTimer(const std::shared_ptr<Context>& context)

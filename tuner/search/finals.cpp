@@ -72,6 +72,11 @@ std::vector<Finalist> rank(const std::vector<Sampled>& sampled) {
   return ranking;
 }
 
+/// Picks the winner by timing the best candidates again, side by side. Taking the search's fastest
+/// would pick luck: the least of many noisy times is too low, and a GPU's clocks and temperature
+/// drift over a search by more than good candidates differ. Timing each finalist in turn would
+/// still let that drift decide. So each round takes one sample of each, and they are compared
+/// within rounds.
 class Race {
  public:
   Race(Evaluator& evaluator, ResultLog& result_log, const FinalsPlan& plan)
