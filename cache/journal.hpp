@@ -67,14 +67,12 @@ struct History {
 /// Keeps every whole record. Throws NewerFormat.
 History read_history(const EntryFolder& folder);
 
-/// A file that this run alone appends to, so that no lock is needed. It is created with its
-/// first record.
+/// A file that this run alone appends to. It is created with its first record.
 ///
-/// The cache's only primary write. Many tuners may share a cache, on a file system whose locks do
-/// not work, and any may be killed. Updating one shared file would then lose results or leave half
-/// a file. So each run appends to a file of its own, where a kill can cut only the last line. All
-/// other files are derived from the journals, replaced by rename, and derived again by a reader
-/// that finds them old.
+/// Many tuners may share a cache, on a file system whose locks do not work, and any may be killed.
+/// Updating one shared file would then lose results or leave half a file. Here a kill can cut only
+/// the last line. All other files are derived from the journals and replaced by rename, and a
+/// reader that finds them out of date derives them again.
 class JournalWriter {
  public:
   JournalWriter(const EntryFolder& folder, JournalHeader header);
