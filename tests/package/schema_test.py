@@ -102,6 +102,9 @@ class Schema(unittest.TestCase):
     def test_every_choice_has_the_words_that_warptune_takes(self):
         for name, (text, *path) in PLACES.items():
             for key, definition in SCHEMA["definitions"][name]["properties"].items():
+                if "/properties/" in definition.get("$ref", ""):
+                    shared = definition["$ref"].split("/")[2]
+                    definition = SCHEMA["definitions"][shared]["properties"][key]
                 if "enum" in definition:
                     with self.subTest(key):
                         space = changed(text, path, key, "qqqqqqqqqqqq")
