@@ -1,6 +1,5 @@
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
-find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 
 find_package(yaml-cpp REQUIRED)
@@ -26,6 +25,10 @@ function(warptune_pin variable target)
 endfunction()
 warptune_pin(WARPTUNE_FMT fmt::fmt)
 warptune_pin(WARPTUNE_YAML ${WARPTUNE_YAML_TARGET})
+
+# The OpenCL loader is opened at run time, and linked only into an application that calls it itself.
+find_package(OpenCL REQUIRED)
+set(WARPTUNE_OPENCL "$<BUILD_INTERFACE:-Wl,--push-state,--as-needed,${OpenCL_LIBRARY},--pop-state>")
 
 # xxHash is used as a header, and Debian ships no CMake package for it.
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -19,7 +19,7 @@ if(WARPTUNE_TOOLS)
     install(TARGETS warptune_mpi DESTINATION lib)
   endif()
   install(DIRECTORY tuner/include/ DESTINATION include)
-  install(DIRECTORY spaces kernels DESTINATION share/warptune
+  install(DIRECTORY spaces kernels DESTINATION share/warptune COMPONENT workloads
     FILES_MATCHING PATTERN *.yaml PATTERN *.cu PATTERN *.h)
   install(FILES README.md DESTINATION share/doc/warptune)
   install(DIRECTORY docs examples DESTINATION share/doc/warptune PATTERN __pycache__ EXCLUDE)
@@ -44,13 +44,11 @@ function(warptune_install_pkg_config name description libraries)
   install(FILES ${file} DESTINATION lib/pkgconfig)
 endfunction()
 
-set(libraries -lwarptune_launcher -lwarptune_cache -lwarptune_core)
-foreach(dependency fmt::fmt ${WARPTUNE_YAML_TARGET} OpenCL::OpenCL)
-  list(APPEND libraries -L$<TARGET_FILE_DIR:${dependency}>)
-endforeach()
-list(JOIN libraries " " libraries)
 warptune_install_pkg_config(warptune "Launches tuned GPU kernels from C++20"
-  "${libraries} -lfmt -lyaml-cpp -lOpenCL -lpthread -ldl")
+  "-lwarptune_launcher -lwarptune_cache -lwarptune_core -L$<TARGET_FILE_DIR:fmt::fmt> \
+-L$<TARGET_FILE_DIR:${WARPTUNE_YAML_TARGET}> -L$<TARGET_FILE_DIR:OpenCL::OpenCL> \
+-lfmt -lyaml-cpp \${opencl} -lpthread -ldl")
+install(FILES packaging/opencl.ld DESTINATION lib RENAME libwarptune_opencl.so)
 warptune_install_pkg_config(warptune-c "Launches tuned GPU kernels from C" -lwarptune_c)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -64,7 +62,15 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # The launcher is a static library, so an application links these itself.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libyaml-cpp-dev, ocl-icd-opencl-dev")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libyaml-cpp-dev")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "warptune-workloads, ocl-icd-opencl-dev")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS pocl-opencl-icd)
+  # The component `workloads` becomes warptune-workloads. Version 0.1.0 had its files in warptune.
+  set(CPACK_DEB_COMPONENT_INSTALL ON)
+  set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME warptune)
+  set(CPACK_DEBIAN_WORKLOADS_DESCRIPTION "Tuned example programs, with their spaces and kernels.")
+  set(CPACK_DEBIAN_WORKLOADS_PACKAGE_DEPENDS "warptune (= ${PROJECT_VERSION})")
+  set(CPACK_DEBIAN_WORKLOADS_PACKAGE_RECOMMENDS "")
+  set(CPACK_DEBIAN_WORKLOADS_PACKAGE_REPLACES "warptune (<= 0.1.0)")
   include(CPack)
 endif()

@@ -24,16 +24,13 @@ std::size_t size_of_type(const std::string& name) {
 
 // Only a program that was built from source need tell its parameters' types.
 std::vector<std::size_t> parameter_sizes(const Program& program, const std::string& function) {
-  cl_int status = CL_SUCCESS;
   const Owned<cl_kernel, clReleaseKernel> kernel(
-      clCreateKernel(program.get(), function.c_str(), &status));
-  check(status, "inspect the kernel");
-  std::vector<std::size_t> sizes(
-      info<cl_uint>(clGetKernelInfo, kernel.get(), cl_kernel_info{CL_KERNEL_NUM_ARGS}));
+      create("inspect the kernel", clCreateKernel, program.get(), function.c_str()));
+  std::vector<std::size_t> sizes(info<cl_uint>(clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS));
   for (cl_uint i = 0; i < sizes.size(); ++i) {
     std::array<char, 256> type{};
-    status = clGetKernelArgInfo(kernel.get(), i, CL_KERNEL_ARG_TYPE_NAME, type.size() - 1,
-                                type.data(), nullptr);
+    const cl_int status = clGetKernelArgInfo(kernel.get(), i, CL_KERNEL_ARG_TYPE_NAME,
+                                             type.size() - 1, type.data(), nullptr);
     if (status == CL_SUCCESS) sizes[i] = size_of_type(type.data());
   }
   return sizes;
@@ -44,10 +41,9 @@ class OpenClCompiler final : public Compiler {
   explicit OpenClCompiler(DeviceInfo device) : device_(std::move(device)) {}
 
   [[nodiscard]] std::string identity() const override {
-    auto* platform = info<cl_platform_id>(clGetDeviceInfo, device_at(device_.index),
-                                          cl_device_info{CL_DEVICE_PLATFORM});
-    return std::string(
-        trim(text_info(clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_VERSION})));
+    cl_device_id device = device_at(device_.index);
+    auto* platform = info<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+    return std::string(trim(text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION)));
   }
 
   void warm_up() override {
@@ -58,15 +54,14 @@ class OpenClCompiler final : public Compiler {
     warm_up();
     cl_device_id device = context_->device();
     const char* source = request.source.c_str();
-    cl_int status = CL_SUCCESS;
-    const Program program(
-        clCreateProgramWithSource(context_->handle(), 1, &source, nullptr, &status));
-    check(status, "create a program");
+    const Program program(create("create a program", clCreateProgramWithSource, context_->handle(),
+                                 1, &source, nullptr));
 
     const std::string options = options_for(request);
-    status = clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
-    std::string log(trim(text_info(clGetProgramBuildInfo, program.get(), device,
-                                   cl_program_build_info{CL_PROGRAM_BUILD_LOG})));
+    const cl_int status =
+        clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+    std::string log(
+        trim(text_info(clGetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
     if (status == CL_INVALID_BUILD_OPTIONS) {
       return {std::nullopt,
               fmt::format(
@@ -78,9 +73,8 @@ class OpenClCompiler final : public Compiler {
       return {std::nullopt, log};
     check(status, "compile");
 
-    const std::string kernels =
-        text_info(clGetProgramInfo, program.get(), cl_program_info{CL_PROGRAM_KERNEL_NAMES});
-    const std::vector<std::string> names = split(kernels, ';');
+    const auto names =
+        split(text_info(clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES), ';');
     if (std::ranges::count(names, request.function) == 0) {
       return {std::nullopt, fmt::format("error: there is no kernel '{}'. {}", request.function,
                                         suggest(request.function, names))};
@@ -96,15 +90,13 @@ class OpenClCompiler final : public Compiler {
     std::vector<std::string> options = request.options;
     options.emplace_back("-cl-kernel-arg-info");
     if (device_.honours_register_cap()) options.emplace_back("-cl-nv-verbose");
-    if (request.max_registers != 0) {
+    if (request.max_registers != 0)
       options.push_back(fmt::format("-cl-nv-maxrregcount={}", request.max_registers));
-    }
     return join(options, " ");
   }
 
   static std::string image_of(const Program& program) {
-    std::string image(info<std::size_t>(clGetProgramInfo, program.get(),
-                                        cl_program_info{CL_PROGRAM_BINARY_SIZES}),
+    std::string image(info<std::size_t>(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES),
                       '\0');
     char* bytes = image.data();
     check(clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof bytes,

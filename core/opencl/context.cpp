@@ -31,6 +31,7 @@ cl_int count_platforms(cl_uint& count) {
 }
 
 std::vector<cl_device_id> device_ids() {
+  load_api();
   cl_uint count = 0;
   const cl_int status = count_platforms(count);
   if (status == no_platform_found || count == 0) {
@@ -74,8 +75,8 @@ DeviceInfo inspect(cl_device_id id, int index) {
   device.l2_bytes = wide(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
   device.memory_bytes = wide(CL_DEVICE_GLOBAL_MEM_SIZE);
   device.max_buffer_bytes = wide(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  const auto items = info<std::array<std::size_t, 8>>(
-      clGetDeviceInfo, id, cl_device_info{CL_DEVICE_MAX_WORK_ITEM_SIZES});
+  const auto items =
+      info<std::array<std::size_t, 8>>(clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   device.max_block = {items[0], items[1], items[2]};
   device.max_grid.fill(std::numeric_limits<std::int32_t>::max());
   if (contains(text(CL_DEVICE_EXTENSIONS), "cl_khr_device_uuid"))
@@ -100,12 +101,9 @@ class Memory final : public DeviceMemory {
   }
   [[nodiscard]] std::unique_ptr<DeviceMemory> tail(std::size_t offset) const override {
     const cl_buffer_region region{offset, bytes_ - offset};
-    cl_int status = CL_SUCCESS;
-    auto part = std::make_unique<Memory>(
-        clCreateSubBuffer(buffer_.get(), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status),
-        region.size);
-    check(status, "create a sub-buffer");
-    return part;
+    cl_mem part = create("create a sub-buffer", clCreateSubBuffer, buffer_.get(), 0,
+                         CL_BUFFER_CREATE_TYPE_REGION, &region);
+    return std::make_unique<Memory>(part, region.size);
   }
 
  private:
@@ -117,14 +115,12 @@ class Memory final : public DeviceMemory {
 class MappedMemory {
  public:
   MappedMemory(const Context& context, std::size_t bytes) {
-    cl_int status = CL_SUCCESS;
-    queue_.reset(clCreateCommandQueue(context.handle(), context.device(), 0, &status));
-    check(status, "create a queue");
-    buffer_.reset(clCreateBuffer(context.handle(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &status));
-    check(status, "pin host memory");
-    data_ = clEnqueueMapBuffer(queue_.get(), buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                               bytes, 0, nullptr, nullptr, &status);
-    check(status, "map pinned memory");
+    queue_.reset(
+        create("create a queue", clCreateCommandQueue, context.handle(), context.device(), 0));
+    buffer_.reset(create("pin host memory", clCreateBuffer, context.handle(), CL_MEM_ALLOC_HOST_PTR,
+                         bytes, nullptr));
+    data_ = create("map pinned memory", clEnqueueMapBuffer, queue_.get(), buffer_.get(), CL_TRUE,
+                   CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr);
   }
   MappedMemory(const MappedMemory&) = delete;
   MappedMemory& operator=(const MappedMemory&) = delete;
@@ -151,12 +147,11 @@ cl_device_id device_at(int index) {
 }
 
 Context::Context(DeviceInfo info) : info_(std::move(info)), device_(device_at(info_.index)) {
-  if (trim(text_info(clGetDeviceInfo, device_, cl_device_info{CL_DEVICE_NAME})) != info_.name) {
+  if (trim(text_info(clGetDeviceInfo, device_, CL_DEVICE_NAME)) != info_.name) {
     throw Error(fmt::format("{} is no longer {}", info_.selector(), info_.name));
   }
-  cl_int status = CL_SUCCESS;
-  context_.reset(clCreateContext(nullptr, 1, &device_, nullptr, nullptr, &status));
-  check(status, "open the device");
+  context_.reset(
+      create("open the device", clCreateContext, nullptr, 1, &device_, nullptr, nullptr));
 }
 
 Context::Context(DeviceInfo info, cl_device_id device, cl_context foreign)
@@ -167,11 +162,9 @@ Context::Context(DeviceInfo info, cl_device_id device, cl_context foreign)
 
 std::unique_ptr<DeviceMemory> Context::allocate(std::size_t bytes) {
   const std::size_t size = std::max<std::size_t>(bytes, 1);
-  cl_int status = CL_SUCCESS;
-  auto memory = std::make_unique<Memory>(
-      clCreateBuffer(handle(), CL_MEM_READ_WRITE, size, nullptr, &status), size);
-  check(status, ("allocate " + format_bytes(static_cast<double>(bytes))).c_str());
-  return memory;
+  const std::string action = "allocate " + format_bytes(static_cast<double>(bytes));
+  return std::make_unique<Memory>(
+      create(action.c_str(), clCreateBuffer, handle(), CL_MEM_READ_WRITE, size, nullptr), size);
 }
 
 std::shared_ptr<void> Context::allocate_pinned(std::size_t bytes) {
@@ -181,9 +174,8 @@ std::shared_ptr<void> Context::allocate_pinned(std::size_t bytes) {
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> devices;
-  for (cl_device_id id : device_ids()) {
+  for (cl_device_id id : device_ids())
     devices.push_back(inspect(id, static_cast<int>(devices.size())));
-  }
   return devices;
 }
 
@@ -192,6 +184,7 @@ std::shared_ptr<DeviceContext> open_device(const DeviceInfo& device) {
 }
 
 std::shared_ptr<DeviceContext> adopt_context_of(void* queue) {
+  load_api();
   const auto ask = [&]<typename T>(T /*type*/, cl_command_queue_info key) {
     return info<T>(clGetCommandQueueInfo, static_cast<cl_command_queue>(queue), key);
   };
@@ -204,7 +197,7 @@ std::shared_ptr<DeviceContext> adopt_context_of(void* queue) {
   // A sub-device is not listed, and takes the number of the device that it is a part of.
   cl_device_id listed = id;
   while (listed != nullptr && std::ranges::count(ids, listed) == 0) {
-    listed = info<cl_device_id>(clGetDeviceInfo, listed, cl_device_info{CL_DEVICE_PARENT_DEVICE});
+    listed = info<cl_device_id>(clGetDeviceInfo, listed, CL_DEVICE_PARENT_DEVICE);
   }
   if (listed == nullptr) throw Error("the queue is of a device that no platform lists");
   DeviceInfo device = inspect(id, static_cast<int>(std::ranges::find(ids, listed) - ids.begin()));

@@ -26,8 +26,8 @@ class Kernel final : public DeviceKernel {
         "load the kernel");
     kernel_.reset(clCreateKernel(program_.get(), binary.symbol.c_str(), &status));
     check_accepted(status, "find the kernel in its binary");
-    static_shared_bytes_ = info<cl_ulong>(clGetKernelWorkGroupInfo, kernel_.get(), device,
-                                          cl_kernel_work_group_info{CL_KERNEL_LOCAL_MEM_SIZE});
+    static_shared_bytes_ =
+        info<cl_ulong>(clGetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_LOCAL_MEM_SIZE);
   }
 
   void launch(DeviceQueue& queue, const LaunchShape& shape,
@@ -73,7 +73,7 @@ class Kernel final : public DeviceKernel {
              std::max<std::uint64_t>(compiled_.registers.value_or(1), 1);
     }
     return info<std::size_t>(clGetKernelWorkGroupInfo, kernel_.get(), context_->device(),
-                             cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE});
+                             CL_KERNEL_WORK_GROUP_SIZE);
   }
 
   // One parameter more than the arguments is the dynamic shared memory: a __local pointer.

@@ -2,32 +2,20 @@
 
 // What the files of the OpenCL back end share.
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-
 #include <memory>
 #include <string>
 #include <type_traits>
 
 #include "core/device/context.hpp"
+#include "core/opencl/api.hpp"
 
 namespace warptune::opencl {
 
-/// "CL_OUT_OF_RESOURCES".
-std::string describe(cl_int status);
-/// Throws Error.
-void check(cl_int status, const char* action);
-/// Throws LaunchRefused.
-void check_accepted(cl_int status, const char* action);
-
-template <auto Release>
+template <auto& Release>
 struct Releaser {
-  template <typename Handle>
-  void operator()(Handle handle) const {
-    Release(handle);
-  }
+  void operator()(auto* handle) const { Release(handle); }
 };
-template <typename Handle, auto Release>
+template <typename Handle, auto& Release>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Release>>;
 
 using Program = Owned<cl_program, clReleaseProgram>;
@@ -35,6 +23,15 @@ using Event = Owned<cl_event, clReleaseEvent>;
 
 inline cl_mem as_buffer(MemoryHandle handle) {
   return reinterpret_cast<cl_mem>(handle);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Calls a function that returns an object, and its status through a last parameter. Throws Error.
+template <typename Function, typename... Arguments>
+auto create(const char* action, Function function, Arguments... arguments) {
+  cl_int status = CL_SUCCESS;
+  const auto created = function(arguments..., &status);
+  check(status, action);
+  return created;
 }
 
 /// Reads a value of fixed size through one of the clGet...Info functions.

@@ -20,10 +20,8 @@ class Repetition final : public Recording {
 class Queue final : public DeviceQueue {
  public:
   explicit Queue(std::shared_ptr<Context> context) : context_(std::move(context)) {
-    cl_int status = CL_SUCCESS;
-    queue_.reset(clCreateCommandQueue(context_->handle(), context_->device(),
-                                      CL_QUEUE_PROFILING_ENABLE, &status));
-    check(status, "create a queue");
+    queue_.reset(create("create a queue", clCreateCommandQueue, context_->handle(),
+                        context_->device(), CL_QUEUE_PROFILING_ENABLE));
   }
   Queue(std::shared_ptr<Context> context, cl_command_queue foreign)
       : context_(std::move(context)), is_foreign_(true) {
@@ -131,7 +129,7 @@ class Queue final : public DeviceQueue {
 
  private:
   static cl_int status_of(cl_event event) {
-    return info<cl_int>(clGetEventInfo, event, cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS});
+    return info<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
   }
 
   // PoCL generates code for each block size at its first launch. GPU runtimes do not, and may

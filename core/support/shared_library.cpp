@@ -9,12 +9,13 @@ namespace warptune {
 
 SharedLibrary::SharedLibrary(const std::string& what, const std::vector<std::string>& candidates,
                              Binding binding)
-    : what_(what), handle_(nullptr, ::dlclose) {
+    : what_(what), is_global_(binding == Binding::global), handle_(nullptr, ::dlclose) {
   std::string first_failure;
   for (const std::string& candidate : candidates) {
     // Drivers run threads and exit handlers of their own, so their code must stay mapped.
     handle_.reset(::dlopen(candidate.c_str(), (binding == Binding::now ? RTLD_NOW : RTLD_LAZY) |
-                                                  RTLD_LOCAL | RTLD_NODELETE));
+                                                  (is_global_ ? RTLD_GLOBAL : RTLD_LOCAL) |
+                                                  RTLD_NODELETE));
     if (handle_) return;
     if (first_failure.empty()) first_failure = ::dlerror();
   }
@@ -22,7 +23,7 @@ SharedLibrary::SharedLibrary(const std::string& what, const std::vector<std::str
 }
 
 void* SharedLibrary::symbol(const char* name) const {
-  return ::dlsym(handle_.get(), name);
+  return ::dlsym(is_global_ ? RTLD_DEFAULT : handle_.get(), name);
 }
 
 void* SharedLibrary::required_symbol(const char* name) const {

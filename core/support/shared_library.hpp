@@ -10,7 +10,9 @@ namespace warptune {
 class SharedLibrary {
  public:
   /// When the library's own references are resolved. `now` finds a missing one at once.
-  enum class Binding { lazy, now };
+  /// `global` is lazy, and acts as if the program were linked to the library: a function of
+  /// LD_PRELOAD takes the place of the library's own, and can reach that through RTLD_NEXT.
+  enum class Binding { lazy, now, global };
 
   /// Opens the first of `candidates` that loads. Throws Error naming `what` when none does.
   SharedLibrary(const std::string& what, const std::vector<std::string>& candidates,
@@ -36,6 +38,7 @@ class SharedLibrary {
   [[nodiscard]] void* required_symbol(const char* name) const;
 
   std::string what_;
+  bool is_global_;
   std::unique_ptr<void, int (*)(void*)> handle_;
 };
 

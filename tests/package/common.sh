@@ -22,6 +22,11 @@ expect_no_imposed_flags() {
   fi
 }
 
+# Whether the program or library $1 cannot start without the OpenCL loader.
+needs_opencl_loader() {
+  [[ $(readelf --dynamic "$1") == *libOpenCL* ]]
+}
+
 skip() {
   echo "skipped: $1"
   exit 77

@@ -13,6 +13,7 @@ git -C repository -c user.name=test -c user.email=test@localhost commit --quiet 
 build_example scale -DWARPTUNE_GIT_URL="file://$work/repository" -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON \
   -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
 expect_no_imposed_flags scale
+if needs_opencl_loader scale/build/scale; then exit 1; fi
 grep -x "CMAKE_BUILD_TYPE:STRING=" scale/build/CMakeCache.txt
 [[ $(ls scale/build/_deps/warptune-build/bin) == warptune-embed ]]
 cmake --install scale/build --prefix "$work/installed" > /dev/null

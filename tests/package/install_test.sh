@@ -5,6 +5,7 @@ spaces=$prefix/share/warptune/spaces
 
 warptune tune "$spaces/stream_copy.yaml" --problem words=4096 --budget 2 | grep "2 measured"
 warptune query "$spaces/stream_copy.yaml" --problem words=4096 | grep "match *exact"
+warptune tune "$spaces/md6.yaml" --problem bytes=4096 --budget 1 | grep "1 measured"
 lucas-lehmer 61 | grep "is prime"
 for space in "$spaces"/*.yaml; do warptune space "$space" | grep "is valid"; done
 

@@ -1,8 +1,22 @@
+#include "core/opencl/api.hpp"
+
 #include <fmt/core.h>
 
-#include "core/opencl/objects.hpp"
+#include "core/device/context.hpp"
+#include "core/support/shared_library.hpp"
 
 namespace warptune::opencl {
+
+void load_api() {
+  [[maybe_unused]] static const bool loaded = [] {
+    const SharedLibrary loader("the OpenCL loader (Debian's ocl-icd-libopencl1)",
+                               {"libOpenCL.so.1"}, SharedLibrary::Binding::global);
+#define WARPTUNE_LOAD(function) loader.require(function, #function);
+    WARPTUNE_OPENCL_FUNCTIONS(WARPTUNE_LOAD)
+#undef WARPTUNE_LOAD
+    return true;
+  }();
+}
 
 std::string describe(cl_int status) {
 #define WARPTUNE_NAME(code) \
@@ -37,9 +51,8 @@ void check(cl_int status, const char* action) {
 }
 
 void check_accepted(cl_int status, const char* action) {
-  if (status != CL_SUCCESS) {
-    throw LaunchRefused(fmt::format("cannot {}: {}", action, describe(status)));
-  }
+  if (status == CL_SUCCESS) return;
+  throw LaunchRefused(fmt::format("cannot {}: {}", action, describe(status)));
 }
 
 }  // namespace warptune::opencl

@@ -1,0 +1,2 @@
+/* GNU ld script. It links the OpenCL loader only into an application that calls OpenCL itself. */
+GROUP(AS_NEEDED(-lOpenCL))
