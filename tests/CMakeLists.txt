@@ -54,6 +54,7 @@ add_executable(warptune-tests
   unit/preprocessed_test.cpp
   unit/replay_test.cpp
   unit/search_test.cpp
+  unit/source_lexer_test.cpp
   unit/space_test.cpp
   unit/strategy_test.cpp
   workloads/lucas_lehmer_test.cpp

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/device/compile_options.hpp"
-#include "core/source/sources.hpp"
+#include "core/source/lexer.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {

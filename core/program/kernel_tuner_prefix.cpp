@@ -12,16 +12,14 @@ namespace {
 
 // Lines stay, so that the compiler's messages keep their numbers.
 void remove_unroll_pragmas(std::string& text, const std::vector<std::string>& names) {
-  std::vector<std::string> lines = split(text, '\n');
-  for (std::string& line : lines) {
-    if (!trim(line).starts_with('#')) continue;
-    std::vector<std::string_view> words;
-    for_each_word(line, [&](std::string_view word) { words.push_back(word); });
-    if (words.size() >= 3 && words[0] == "pragma" && words[1] == "unroll" &&
-        std::ranges::count(names, words[2]) > 0)
-      line.clear();
-  }
-  text = join(lines, "\n");
+  std::string kept;
+  for_each_line(text, text, Lines::physical, [&](const SourceLine& line) {
+    const bool is_removed =
+        line.keyword == "pragma" && line.subject == "unroll" &&
+        std::ranges::count(names, first_word(after(line.code, line.subject))) > 0;
+    (kept += is_removed ? "" : line.text) += '\n';
+  });
+  text = kept.substr(0, kept.size() - (text.ends_with('\n') ? 0 : 1));
 }
 
 }  // namespace

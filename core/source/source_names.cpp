@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "core/source/sources.hpp"
-#include "core/support/text.hpp"
+#include "core/source/lexer.hpp"
 
 namespace warptune {
 namespace {
@@ -58,6 +57,7 @@ class SourceNames::Reader {
   [[nodiscard]] std::string_view at(std::size_t i) const {
     return i < tokens_.size() ? tokens_[i].text : "";
   }
+  [[nodiscard]] std::size_t offset_of(std::size_t i) const { return offset_in(text_, at(i)); }
   [[nodiscard]] bool is_assignment(std::size_t i) const { return at(i) == "=" && at(i + 1) != "="; }
 
   void read_punctuation(std::size_t i) {
@@ -90,7 +90,7 @@ class SourceNames::Reader {
     while (is_one_of(at(type), {"*", "&", "const", "restrict", "__restrict", "__restrict__"}))
       --type;
     if (is_builtin_type(at(type)) || names_.type_names_.contains(std::string(at(type))))
-      add(NameSite::Kind::variable, i, tokens_[i].offset, tokens_[i].offset + word.size());
+      add(NameSite::Kind::variable, i, offset_of(i), offset_of(i) + word.size());
   }
 
   [[nodiscard]] bool starts_constant(std::size_t i) const {
@@ -112,8 +112,8 @@ class SourceNames::Reader {
       if (is_one_of(at(end), {"(", "[", "{"})) ++depth;
       if (is_one_of(at(end), {")", "]", "}"}) && --depth < 0) break;
     }
-    const std::size_t stop = end < tokens_.size() ? tokens_[end].offset : text_.size();
-    const std::size_t begin = tokens_[name + 1].offset + 1;
+    const std::size_t stop = end < tokens_.size() ? offset_of(end) : text_.size();
+    const std::size_t begin = offset_of(name + 1) + 1;
     // Directives within the initialiser could not be replaced with it.
     const bool is_plain = !contains(text_.substr(begin, stop - begin), "#");
     add(is_plain ? NameSite::Kind::constant : NameSite::Kind::variable, name, begin, stop);
@@ -136,28 +136,21 @@ class SourceNames::Reader {
 
 void SourceNames::read_directive(std::size_t file, std::string_view code, std::size_t begin,
                                  std::size_t end, bool conditional) {
-  std::vector<std::string_view> words;
-  for_each_word(code.substr(begin, end - begin), [&](std::string_view word) {
-    directive_words_.emplace(word);
-    words.push_back(word);
-  });
-  if (words.size() < 2 || words[0] != "define") return;
-  const auto value = static_cast<std::size_t>(words[1].data() + words[1].size() - code.data());
-  if (code.substr(value).starts_with('(')) return;
+  const std::string_view line = code.substr(begin, end - begin);
+  for_each_word(line, [&](std::string_view word) { directive_words_.emplace(word); });
+  const std::string_view keyword = first_word(line);
+  const std::string_view name = first_word(after(line, keyword));
+  const std::string_view rest = after(line, name);
+  if (keyword != "define" || name.empty() || rest.starts_with('(')) return;
+  const std::size_t value = offset_in(code, rest);
   // A comment after the value may go on in the next line, so it is no part of the site.
-  const std::string_view rest = code.substr(value, end - value);
   if (rest.find_first_of("\"'") == std::string_view::npos)
     end = value + rest.find_last_not_of(" \t") + 1;
-  sites_[std::string(words[1])].push_back({NameSite::Kind::macro, file, value, end, conditional});
+  sites_[std::string(name)].push_back({NameSite::Kind::macro, file, value, end, conditional});
 }
 
-void SourceNames::read_code(std::string_view code, std::size_t begin, std::size_t end,
-                            bool conditional) {
-  for (std::size_t i = begin, next = i + 1; i < end; i = next++) {
-    if (is_space(code[i])) continue;
-    while (is_word_character(code[i]) && next < end && is_word_character(code[next])) ++next;
-    tokens_.push_back({code.substr(i, next - i), i, conditional});
-  }
+void SourceNames::read_code(std::string_view line, bool conditional) {
+  for_each_token(line, [&](std::string_view token) { tokens_.push_back({token, conditional}); });
 }
 
 void SourceNames::finish(std::size_t file, std::string_view text) {

@@ -38,7 +38,7 @@ class SourceNames {
   // Each takes a part of `code`, the text of `file` with its comments and literals blanked out.
   void read_directive(std::size_t file, std::string_view code, std::size_t begin, std::size_t end,
                       bool conditional);
-  void read_code(std::string_view code, std::size_t begin, std::size_t end, bool conditional);
+  void read_code(std::string_view line, bool conditional);
   /// Follows the file's last line.
   void finish(std::size_t file, std::string_view text);
 
@@ -50,7 +50,6 @@ class SourceNames {
  private:
   struct Token {
     std::string_view text;
-    std::size_t offset;
     bool conditional;
   };
   class Reader;

@@ -1,10 +1,6 @@
 #include "core/source/sources.hpp"
 
-#include <fmt/core.h>
-#include <warptune/error.hpp>
-
 #include <algorithm>
-#include <array>
 
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
@@ -12,31 +8,7 @@
 namespace warptune {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t largest_source = std::size_t{16} << 20;
-
-std::size_t end_of_literal(std::string_view text, std::size_t quote) {
-  for (std::size_t i = quote + 1; i < text.size(); ++i) {
-    if (text[i] == text[quote]) return i + 1;
-    if (text[i] == '\n') return i;
-    if (text[i] == '\\') ++i;
-  }
-  return text.size();
-}
-
-/// Of R"tag(...)tag", or nothing where the quote opens no such literal.
-std::optional<std::size_t> end_of_raw_literal(std::string_view text, std::size_t quote) {
-  constexpr std::array<std::string_view, 5> prefixes{"R", "LR", "uR", "UR", "u8R"};
-  constexpr std::size_t longest_tag = 16;
-  std::size_t word = quote;
-  while (word > 0 && is_word_character(text[word - 1])) --word;
-  const std::size_t tag_length = text.substr(quote + 1, longest_tag + 1).find('(');
-  if (std::ranges::count(prefixes, text.substr(word, quote - word)) == 0 || tag_length == npos)
-    return std::nullopt;
-  const std::string closing = fmt::format("){}\"", text.substr(quote + 1, tag_length));
-  const std::size_t at = text.find(closing, quote + 1 + tag_length);
-  return at == npos ? text.size() : at + closing.size();
-}
 
 std::size_t skip_blanks(std::string_view code, std::size_t from) {
   return std::min(code.find_first_not_of(" \t", from), code.size());
@@ -46,20 +18,17 @@ std::size_t skip_blanks(std::string_view code, std::size_t from) {
 class Conditions {
  public:
   /// Takes each line that is not blank. Returns the macro that it defines unconditionally, if any.
-  std::optional<std::string> read(std::string_view line) {
-    std::vector<std::string_view> words;
-    if (line.starts_with('#')) for_each_word(line, [&](auto word) { words.push_back(word); });
-    words.resize(2);
-    if (words[0].starts_with("if")) ++depth_;
-    if (words[0] == "endif" && --depth_ == 0) guard_depth_ = 0;
+  std::optional<std::string> read(const SourceLine& line) {
+    if (line.keyword.starts_with("if")) ++depth_;
+    if (line.keyword == "endif" && --depth_ == 0) guard_depth_ = 0;
     // An include guard opens the file, and defines its macro without a value.
-    if (++lines_ == 1 && words[0] == "ifndef") guard_ = words[1];
-    if (words[0] != "define") return std::nullopt;
-    if (lines_ == 2 && words[1] == guard_ && trim(line).ends_with(guard_)) {
+    if (++lines_ == 1 && line.keyword == "ifndef") guard_ = line.subject;
+    if (line.keyword != "define") return std::nullopt;
+    if (lines_ == 2 && line.subject == guard_ && trim(line.code).ends_with(guard_)) {
       guard_depth_ = 1;
       return std::nullopt;
     }
-    return conditional() ? std::nullopt : std::optional<std::string>(words[1]);
+    return conditional() ? std::nullopt : std::optional<std::string>(line.subject);
   }
 
   [[nodiscard]] bool conditional() const { return depth_ > guard_depth_; }
@@ -73,50 +42,14 @@ class Conditions {
 
 }  // namespace
 
-std::string blank_out_prose(std::string text) {
-  for (std::size_t i = 0; i < text.size();) {
-    std::size_t begin = i;
-    std::size_t end = i + 1;
-    if (text.compare(i, 2, "//") == 0) {
-      end = std::min(text.find('\n', i), text.size());
-    } else if (text.compare(i, 2, "/*") == 0) {
-      end = std::min(text.find("*/", i + 2), text.size() - 2) + 2;
-    } else {
-      const bool digit_separator = i > 0 && is_word_character(text[i - 1]);
-      if (const auto raw_end = text[i] == '"' ? end_of_raw_literal(text, i) : std::nullopt) {
-        end = *raw_end;
-      } else if (text[i] == '"' || (text[i] == '\'' && !digit_separator)) {
-        end = end_of_literal(text, i);
-      }
-      ++begin;
-    }
-    for (; begin < end; ++begin) {
-      if (text[begin] != '\n') text[begin] = ' ';
-    }
-    i = end;
-  }
-  return text;
-}
-
-std::size_t end_of_joined_line(std::string_view code, std::size_t from) {
-  std::size_t end = code.find('\n', from);
-  while (end != npos && end > 0 && code[end - 1] == '\\') end = code.find('\n', end + 1);
-  return std::min(end, code.size());
-}
-
 SourceSet::SourceSet(const fs::path& main, std::vector<fs::path> include_dirs)
     : include_dirs_(std::move(include_dirs)) {
   add_file(main, main.filename().string());
   for (std::size_t file = 0; file < files_.size(); ++file) scan(file);
 }
 
-SourceSet::SourceSet(std::string name, std::string text) {
-  files_.push_back({std::move(name), std::move(text), {}, 0, {}});
-  scan(0);
-}
-
 SourceSet::SourceSet(const Texts& texts, Links links) : links_(std::move(links)) {
-  for (const auto& [name, text] : texts) files_.push_back({name, text, {}, 0, {}});
+  for (const auto& [name, text] : texts) files_.push_back({name, text});
   for (std::size_t file = 0; file < files_.size(); ++file) scan(file);
 }
 
@@ -127,10 +60,7 @@ std::size_t SourceSet::add_file(const fs::path& path, std::string name) {
   while (std::ranges::count(files_, name, &SourceFile::name) > 0) name.insert(0, "./");
   paths_.push_back(canonical);
   files_.push_back({std::move(name),
-                    normalise_text(read_input_file(canonical, largest_source, "a source file")),
-                    {},
-                    0,
-                    {}});
+                    normalise_text(read_input_file(canonical, largest_source, "a source file"))});
   return files_.size() - 1;
 }
 
@@ -149,42 +79,41 @@ std::optional<std::size_t> SourceSet::resolve(std::size_t from, const std::strin
   return std::nullopt;
 }
 
+// Stored winners are found by the digests of compile requests, which rest on what this finds. So
+// it must keep to physical lines, and to spaces and tabs as the only blanks before a '#'.
 void SourceSet::scan(std::size_t file) {
-  const std::string code = blank_out_prose(files_[file].text);
+  const std::string code = blank_comments_and_literals(files_[file].text);
   bool in_preamble = true;
   Conditions conditions;
-  std::size_t line = 1;
+  std::size_t number = 0;
   std::size_t directive_end = 0;
-  for (std::size_t begin = 0; begin < code.size(); ++line) {
-    const std::size_t end = std::min(code.find('\n', begin), code.size());
+  // An #include adds to files_, which may move the text. So only the code is viewed.
+  for_each_line(code, code, Lines::physical, [&](const SourceLine& line) {
+    ++number;
+    const std::size_t end = offset_in(code, line.code) + line.code.size();
     const std::string_view up_to_end = std::string_view(code).substr(0, end);
-    const std::size_t first = skip_blanks(up_to_end, begin);
-    begin = end + 1;
-    if (first == end) continue;
+    const std::size_t first = skip_blanks(up_to_end, offset_in(code, line.code));
+    if (first == end) return;
 
-    if (const auto macro = conditions.read(up_to_end.substr(first))) {
+    const bool is_directive = code[first] == '#';
+    if (const auto macro = conditions.read(is_directive ? line : SourceLine{}))
       files_[file].fixed_macros.try_emplace(*macro, first);
-    }
-    if (first >= directive_end && code[first] == '#') {
+    if (first >= directive_end && is_directive) {
       directive_end = end_of_joined_line(code, first);
       names_.read_directive(file, code, first, directive_end, conditions.conditional());
       const std::string_view keyword = up_to_end.substr(skip_blanks(up_to_end, first + 1));
       if ((keyword.starts_with("el") || keyword.starts_with("endif")) && directive_end == end)
-        files_[file].branches.emplace_back(up_to_end.find_last_not_of(" \t") + 1, line);
+        files_[file].branches.emplace_back(up_to_end.find_last_not_of(" \t") + 1, number);
     } else if (first >= directive_end) {
-      names_.read_code(code, first, end, conditions.conditional());
+      names_.read_code(line.code, conditions.conditional());
     }
-    auto directive =
-        code[first] == '#' ? scan_directive(file, up_to_end, first, line) : std::nullopt;
+    auto directive = is_directive ? scan_directive(file, up_to_end, first, number) : std::nullopt;
     in_preamble = in_preamble && directive && directive->kind != Directive::Kind::user_include;
     if (in_preamble) files_[file].preamble_end = directive->end;
-    if (directive) {
-      directive->conditional = conditions.conditional();
-      files_[file].directives.push_back(*directive);
-    } else {
-      scan_words(up_to_end.substr(first));
-    }
-  }
+    if (!directive) return scan_words(line.code);
+    directive->conditional = conditions.conditional();
+    files_[file].directives.push_back(*directive);
+  });
   names_.finish(file, code);
 }
 
@@ -200,7 +129,7 @@ std::optional<Directive> SourceSet::scan_directive(std::size_t file, std::string
   const std::string_view text = std::string_view(files_[file].text).substr(0, code.size());
   const bool quoted = text.substr(open).starts_with('"');
   const std::size_t close = text.find(quoted ? '"' : '>', open + 1);
-  if (close == npos || !(quoted || text[open] == '<')) {
+  if (close == std::string_view::npos || !(quoted || text[open] == '<')) {
     if (!computed_include_) computed_include_ = location_in(file, begin);
     return std::nullopt;
   }
@@ -288,9 +217,8 @@ void SourceSet::scan_words(std::string_view code) {
   pastes_tokens_ = pastes_tokens_ || contains(code, "##");
   std::string_view previous;
   for_each_word(code, [&](std::string_view word) {
-    const auto after = static_cast<std::size_t>(word.data() + word.size() - code.data());
     const bool declares = (previous == "void" || previous == "WT_KERNEL") &&
-                          !word.starts_with("__") && trim(code.substr(after)).starts_with('(');
+                          !word.starts_with("__") && first_token(after(code, word)) == "(";
     if (declares) kernel_names_.emplace_back(word);
     words_.emplace(word);
     previous = word;

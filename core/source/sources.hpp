@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/source/lexer.hpp"
 #include "core/source/source_names.hpp"
 #include "core/support/location.hpp"
 
@@ -32,11 +33,11 @@ struct SourceFile {
   /// Relative to the main source's folder or to an include folder, so that a project can move.
   std::string name;
   std::string text;
-  std::vector<Directive> directives;
+  std::vector<Directive> directives{};
   /// Where the comments and system includes that open the file end.
   std::size_t preamble_end = 0;
   /// The offset of each macro's #define that no #if but the include guard encloses.
-  std::map<std::string, std::size_t> fixed_macros;
+  std::map<std::string, std::size_t> fixed_macros{};
   /// The offset and the line of the end of each #else, #elif and #endif.
   std::vector<std::pair<std::size_t, std::size_t>> branches{};
 };
@@ -46,8 +47,6 @@ struct SourceFile {
 class SourceSet {
  public:
   SourceSet(const std::filesystem::path& main, std::vector<std::filesystem::path> include_dirs);
-  /// A source that stands in no file, and so can include none of the user's.
-  SourceSet(std::string name, std::string text);
 
   /// Each file's name and text.
   using Texts = std::vector<std::pair<std::string, std::string>>;
@@ -55,6 +54,9 @@ class SourceSet {
   using Links = std::map<std::tuple<std::size_t, std::string, bool>, std::size_t>;
   /// A set that was read before, without its files.
   SourceSet(const Texts& texts, Links links);
+  /// A source that stands in no file, and so can include none of the user's.
+  SourceSet(const std::string& name, const std::string& text)
+      : SourceSet(Texts{{name, text}}, {}) {}
   [[nodiscard]] const Links& links() const { return links_; }
   [[nodiscard]] const std::vector<std::filesystem::path>& paths() const { return paths_; }
 
@@ -104,24 +106,5 @@ class SourceSet {
   std::optional<Location> computed_include_;
   bool pastes_tokens_ = false;
 };
-
-/// Turns comments and the insides of literals into spaces, so that every offset stays.
-std::string blank_out_prose(std::string text);
-
-/// The end of the line that `from` is in, with the lines that backslashes join to it.
-std::size_t end_of_joined_line(std::string_view code, std::size_t from);
-
-/// Calls `visit` with each run of letters, digits and underscores, as a view into `text`.
-template <typename Visitor>
-void for_each_word(std::string_view text, Visitor visit) {
-  constexpr std::string_view word_characters =
-      "abcdefghijklmnopqrstuvwxyz_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  std::size_t begin = text.find_first_of(word_characters);
-  while (begin != std::string_view::npos) {
-    const std::size_t end = std::min(text.find_first_not_of(word_characters, begin), text.size());
-    visit(text.substr(begin, end - begin));
-    begin = text.find_first_of(word_characters, end);
-  }
-}
 
 }  // namespace warptune

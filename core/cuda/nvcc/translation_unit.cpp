@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/source/sources.hpp"
+#include "core/source/lexer.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {
@@ -23,47 +23,16 @@ std::string request_name(std::size_t request) {
   return fmt::format("{}{:03}", request_prefix, request);
 }
 
-/// A line of a source, with those that backslashes join to it.
-struct Line {
-  std::string_view text;
-  /// With comments and literals blanked out.
-  std::string_view code;
-  /// For a directive, its keyword and the word after that.
-  std::string_view keyword{};
-  std::string_view subject{};
-
-  [[nodiscard]] bool sets_macro() const { return keyword == "define" || keyword == "undef"; }
-  [[nodiscard]] bool includes_system_header() const {
-    return keyword.starts_with("include") && !contains(text, "\"warptune_");
-  }
-};
-
-template <typename Visitor>
-void for_each_line(const std::string& text, Visitor visit) {
-  const std::string code = blank_out_prose(text);
-  for (std::size_t begin = 0; begin < text.size();) {
-    const std::size_t length = end_of_joined_line(code, begin) - begin;
-    Line line{std::string_view(text).substr(begin, length),
-              std::string_view(code).substr(begin, length)};
-    if (trim(line.code).starts_with('#')) {
-      for_each_word(line.code, [&](std::string_view word) {
-        if (line.subject.empty()) (line.keyword.empty() ? line.keyword : line.subject) = word;
-      });
-    }
-    visit(line);
-    begin += length + 1;
-  }
-}
-
 // System headers cannot stand in a namespace, so they are included before it. Which ones those are,
 // and under which macros, follows from the source's directives alone. Each of the user's macros is
 // saved where it is first set, so that it can be put back for the code that follows.
 std::string directives_of(const std::string& text, std::set<std::string>& macros) {
   std::string kept;
-  for_each_line(text, [&](const Line& line) {
+  const std::string code = blank_comments_and_literals(text);
+  for_each_line(text, code, Lines::logical, [&](const SourceLine& line) {
     const bool is_for_code = line.keyword == "pragma" && !line.subject.ends_with("_macro");
     if (line.keyword.empty() || line.keyword == "line" || is_for_code) return;
-    if (line.sets_macro()) {
+    if (line.keyword == "define" || line.keyword == "undef") {
       macros.emplace(line.subject);
       kept += fmt::format(
           "#ifndef warptune_saved_{0}\n#define warptune_saved_{0}\n#pragma push_macro(\"{0}\")\n"
@@ -82,10 +51,12 @@ std::string directives_of(const std::string& text, std::set<std::string>& macros
 // Line numbers stay, since assert() puts them into the machine code.
 std::string code_of(const std::string& text, const std::string& copy) {
   std::string kept;
-  for_each_line(text, [&](const Line& line) {
+  const std::string code = blank_comments_and_literals(text);
+  for_each_line(text, code, Lines::logical, [&](const SourceLine& line) {
     std::string written(line.text);
     const std::size_t quote = written.find('"');
-    if (line.includes_system_header()) written = "// " + written;
+    if (line.keyword.starts_with("include") && !contains(line.text, "\"warptune_"))
+      written = "// " + written;
     if (line.keyword == "line" && quote != std::string::npos) written.insert(quote + 1, copy + "/");
     // Functions with C linkage are one and the same in every namespace.
     for (std::size_t at = written.size(); at > 0;) {
@@ -119,15 +90,6 @@ std::string as_ptx_bytes(std::string_view text) {
   std::string bytes;
   for (const char c : text) bytes += fmt::format("{}, ", static_cast<int>(c));
   return bytes;
-}
-
-std::vector<std::string_view> paragraphs_of(std::string_view log) {
-  std::vector<std::string_view> paragraphs;
-  while (!log.empty()) {
-    paragraphs.push_back(log.substr(0, log.find("\n\n")));
-    log.remove_prefix(std::min(log.size(), paragraphs.back().size() + 2));
-  }
-  return paragraphs;
 }
 
 }  // namespace
@@ -205,7 +167,9 @@ std::string TranslationUnit::without_position(std::string_view text, std::size_t
 
 std::string TranslationUnit::errors_of(std::string_view log, std::size_t request) const {
   std::string errors;
-  for (const std::string_view paragraph : paragraphs_of(log)) {
+  while (!log.empty()) {
+    const std::string_view paragraph = log.substr(0, log.find("\n\n"));
+    log.remove_prefix(std::min(log.size(), paragraph.size() + 2));
     if (!contains(paragraph, "error")) continue;
     const bool is_own = contains(paragraph, request_prefix)
                             ? contains(paragraph, request_name(request))

@@ -55,7 +55,7 @@ class DeclarationReader {
   void read_file_once(std::size_t index) {
     if (!read_files_.insert(index).second) return;
     const SourceFile& file = sources_.files()[index];
-    const std::string text = blank_out_prose(file.text);
+    const std::string text = blank_comments_and_literals(file.text);
     found_.has_bare_host_code |= contains(text, "<<<") || contains(text, "int main(");
     std::size_t copied = 0;
     for (const Directive& directive : file.directives) {
@@ -68,17 +68,14 @@ class DeclarationReader {
     read_lines(text.substr(copied));
   }
 
-  void read_lines(const std::string& text) {
+  void read_lines(const std::string& code) {
     std::string guarded;
     Tokens directive;
-    for (const std::string& line : split(text, '\n')) {
-      const bool is_directive = !directive.empty() || trim(line).starts_with('#');
-      Tokens& tokens = is_directive ? directive : found_.code;
-      std::ranges::move(tokens_in(line), std::back_inserter(tokens));
-      if (is_directive && trim(line).ends_with('\\')) {
-        directive.pop_back();
-        continue;
-      }
+    for_each_line(code, code, Lines::physical, [&](const SourceLine& line) {
+      Tokens& tokens = !directive.empty() || line.is_directive() ? directive : found_.code;
+      std::ranges::move(tokens_in(line.code), std::back_inserter(tokens));
+      // Compilers also join a line whose backslash has blanks after it.
+      if (!directive.empty() && trim(line.code).ends_with('\\')) return directive.pop_back();
       if (directive.size() > 2 && directive[1] == "ifndef") guarded = directive[2];
       if (directive.size() > 3 && directive[1] == "define")
         read_macro(directive[2], TokenSpan(directive).subspan(3), directive[2] == guarded);
@@ -87,7 +84,7 @@ class DeclarationReader {
         found_.words_in_conditions.insert(directive.begin(), directive.end());
       }
       directive.clear();
-    }
+    });
   }
 
   void read_macro(const std::string& name, TokenSpan value, bool is_guarded) {

@@ -128,7 +128,6 @@ class Outliner {
         add(template_parameter(declared, given[i]));
       }
     }
-    outline_.is_template = !arguments.empty();
     outline_.function = kernel_.name + (arguments.empty() ? "" : "<" + join(arguments, ", ") + ">");
   }
 
@@ -183,8 +182,9 @@ class Outliner {
       const std::vector<NameSite> sites = sources_.definitions_of(name, kernel_.name);
       if (sites.size() != 1 || !(sites[0].function.empty() || sites[0].function == outline_.name))
         continue;
-      const Tokens value = tokens_in(blank_out_prose(sources_.files()[sites[0].file].text.substr(
-          sites[0].begin, sites[0].end - sites[0].begin)));
+      const Tokens value =
+          tokens_in(blank_comments_and_literals(sources_.files()[sites[0].file].text.substr(
+              sites[0].begin, sites[0].end - sites[0].begin)));
       const auto number = whole_number(value, [](const std::string&) { return std::nullopt; });
       if (number && !contains(lowercase(spelled(value)), "0x"))
         add({.name = name, .values = {std::to_string(*number)}, .replaces = true});

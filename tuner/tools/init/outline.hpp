@@ -19,7 +19,6 @@ struct Parameter {
 struct Outline {
   std::string name;
   std::string function;
-  bool is_template = false;
   bool is_cuda = true;
   bool is_portable = false;
   /// The kernel's parameters, and then the variables that it uses.

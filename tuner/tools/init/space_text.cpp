@@ -38,7 +38,7 @@ class SpaceWriter {
     line("kernel:");
     line("  source: " + yaml_scalar(fs::proximate(source, home).string()));
     line("  function: " + yaml_scalar(outline_.function),
-         outline_.is_template ? "GUESS: the template's arguments" : "");
+         contains(outline_.function, "<") ? "GUESS: the template's arguments" : "");
     std::vector<std::string> folders;
     for (const fs::path& folder : outline_.include_dirs)
       folders.push_back(fs::proximate(folder, home));

@@ -5,17 +5,13 @@
 #include <algorithm>
 
 #include "core/expression/expression.hpp"
-#include "core/support/text.hpp"
+#include "core/source/lexer.hpp"
 
 namespace warptune::init {
 
 Tokens tokens_in(std::string_view code) {
   Tokens tokens;
-  for (std::size_t i = 0, end = 1; i < code.size(); i = end++) {
-    if (is_space(code[i])) continue;
-    while (is_word_character(code[i]) && end < code.size() && is_word_character(code[end])) ++end;
-    tokens.emplace_back(code.substr(i, end - i));
-  }
+  for_each_token(code, [&](std::string_view token) { tokens.emplace_back(token); });
   return tokens;
 }
 

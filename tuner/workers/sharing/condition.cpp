@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/support/text.hpp"
+#include "core/source/lexer.hpp"
 
 namespace warptune {
 namespace {
@@ -53,9 +53,8 @@ Operand if_small(Operand value) {
 Tokens tokens_of(std::string_view text) {
   Tokens tokens;
   while (!(text = trim(text)).empty() && tokens.size() <= most_tokens) {
-    std::size_t length = std::ranges::find_if_not(text, is_word_character) - text.begin();
-    if (length == 0) length = binary_operator(text.substr(0, 2)) != nullptr ? 2 : 1;
-    tokens.push_back(text.substr(0, length));
+    const bool is_operator = binary_operator(text.substr(0, 2)) != nullptr;
+    tokens.push_back(is_operator ? text.substr(0, 2) : first_token(text));
     text.remove_prefix(tokens.back().size());
   }
   return tokens;

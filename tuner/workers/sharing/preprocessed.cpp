@@ -6,21 +6,11 @@
 #include <unordered_set>
 
 #include "core/program/translate.hpp"
-#include "core/support/hash.hpp"
-#include "core/support/text.hpp"
+#include "core/source/lexer.hpp"
 #include "tuner/workers/sharing/condition.hpp"
 
 namespace warptune {
 namespace {
-
-/// Takes the word that `text` starts with, after any blanks.
-std::string_view take_word(std::string_view& text) {
-  text = trim(text);
-  const std::string_view word =
-      text.substr(0, std::ranges::find_if_not(text, is_word_character) - text.begin());
-  text.remove_prefix(word.size());
-  return word;
-}
 
 class Preprocessor {
  public:
@@ -88,40 +78,38 @@ class Preprocessor {
     bytes_read_ += file.size();
     if (bytes_read_ > most_bytes || depth > 64) return false;
     const std::string_view text = texts_.emplace_back(replace_all(file, "\\\n", ""));
-    const std::string_view code = texts_.emplace_back(blank_out_prose(std::string(text)));
+    const std::string_view code =
+        texts_.emplace_back(blank_comments_and_literals(std::string(text)));
     if (contains(code, "R\"") || contains(code, "%:") || contains(text, "pop_macro")) return false;
-    for (std::size_t begin = 0; begin < text.size();) {
-      const std::size_t length = std::min(text.find('\n', begin), text.size()) - begin;
-      if (!read_line(text.substr(begin, length), trim(code.substr(begin, length)), depth))
-        return false;
-      begin += length + 1;
-    }
-    return true;
+    bool follows = true;
+    for_each_line(text, code, Lines::physical,
+                  [&](const SourceLine& line) { follows = follows && read_line(line, depth); });
+    return follows;
   }
 
-  bool read_line(std::string_view line, std::string_view code, int depth) {
-    if (!code.starts_with('#')) {
-      if (is_live() && !code.empty()) keep(line, code);
+  bool read_line(const SourceLine& line, int depth) {
+    if (!line.is_directive()) {
+      if (is_live() && !trim(line.code).empty()) keep(line.text, line.code);
       return true;
     }
     // A comment over several lines can hide where a directive begins or ends.
-    const std::size_t opened = line.rfind("/*");
-    if (!trim(line).starts_with('#') ||
-        (opened != std::string_view::npos && !contains(line.substr(opened + 2), "*/")))
+    const std::size_t opened = line.text.rfind("/*");
+    if (first_token(line.text) != "#" ||
+        (opened != std::string_view::npos && !contains(line.text.substr(opened + 2), "*/")))
       return false;
-    std::string_view rest = code.substr(1);
-    const std::string_view keyword = take_word(rest);
+    // Dead code may hold any text after a '#'.
+    const std::string_view keyword = first_token(trim(line.code).substr(1));
     if (keyword.starts_with("if")) open_.push_back({false, !is_live()});
     if (keyword.starts_with("if") || keyword.starts_with("el") || keyword == "endif") {
       if (open_.empty() || keyword.starts_with("elifdef") || keyword == "elifndef") return false;
-      branch(line, keyword, rest);
+      branch(line.text, keyword, after(line.code, keyword));
     } else if (!is_live() || keyword == "line") {
-      if (is_live()) kept_.push_back({line, {}});
+      if (is_live()) kept_.push_back({line.text, {}});
     } else if (keyword == "define" || keyword == "undef") {
-      define(line, keyword == "define", rest);
+      define(line);
     } else {
-      keep(line, code);
-      if (keyword == "include") return include(line, depth);
+      keep(line.text, line.code);
+      if (keyword == "include") return include(line.text, depth);
     }
     return true;
   }
@@ -129,7 +117,7 @@ class Preprocessor {
   [[nodiscard]] std::optional<bool> decide(std::string_view keyword, std::string_view rest) const {
     if (keyword == "else") return true;
     if (!keyword.ends_with("def")) return decide_condition(rest, macros_);
-    const auto macro = macros_.find(take_word(rest));
+    const auto macro = macros_.find(first_token(rest));
     if (macro == macros_.end()) return std::nullopt;
     return macro->second.has_value() == (keyword == "ifdef");
   }
@@ -158,14 +146,11 @@ class Preprocessor {
     keep(line, rest);
   }
 
-  void define(std::string_view line, bool defines, std::string_view rest) {
-    const std::string_view name = take_word(rest);
-    kept_.push_back({line, name});
-    if (defines && rest.starts_with('(')) {
-      macros_.erase(name);
-    } else {
-      macros_[name] = defines ? std::optional(rest) : std::nullopt;
-    }
+  void define(const SourceLine& line) {
+    const std::string_view body = after(line.code, line.subject);
+    kept_.push_back({line.text, line.subject});
+    macros_[line.subject] = line.keyword == "define" ? std::optional(trim(body)) : std::nullopt;
+    if (line.keyword == "define" && body.starts_with('(')) macros_.erase(line.subject);
   }
 
   bool include(std::string_view line, int depth) {
