@@ -14,8 +14,7 @@ endforeach()
 # back end is built with them too, which shows that it needs no later one's.
 set(oldest ${PROJECT_BINARY_DIR}/nvrtc/12.0/nvidia)
 if(EXISTS ${oldest})
-  add_library(simulated_cuda_12 SHARED
-    launcher/simulated/driver.cpp launcher/simulated/driver_defaults.cpp)
+  warptune_add_simulated_driver(simulated_cuda_12 simulated-12.0)
   get_target_property(back_end warptune_core SOURCES)
   list(FILTER back_end INCLUDE REGEX "^cuda/")
   list(TRANSFORM back_end PREPEND ${PROJECT_SOURCE_DIR}/core/)
@@ -23,15 +22,11 @@ if(EXISTS ${oldest})
   target_compile_options(back_end_for_cuda_12 PRIVATE -O0)
   target_link_libraries(back_end_for_cuda_12 PRIVATE
     warptune_core fmt::fmt nlohmann_json::nlohmann_json)
+  warptune_configure(back_end_for_cuda_12)
   foreach(target simulated_cuda_12 back_end_for_cuda_12)
-    warptune_configure(${target})
     target_include_directories(${target} SYSTEM PRIVATE
       ${oldest}/cuda_runtime/include ${oldest}/cuda_nvrtc/include)
   endforeach()
-  set_source_files_properties(launcher/simulated/driver_defaults.cpp PROPERTIES
-    SKIP_UNITY_BUILD_INCLUSION ON)
-  set_target_properties(simulated_cuda_12 PROPERTIES
-    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/simulated-12.0)
   add_dependencies(warptune-tests simulated_cuda_12)
 endif()
 add_dependencies(warptune-tests simulated_cuda)

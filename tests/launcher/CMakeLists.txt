@@ -21,20 +21,16 @@ function(warptune_discover_in target filter)
     PROPERTIES TIMEOUT 600 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache ${ARGN})
 endfunction()
 
-# Locks, allocations and races, on PoCL and on a simulated CUDA driver.
+# Locks, allocations, races and stream capture, on PoCL and on the simulated CUDA driver.
 add_executable(launcher-simulated-tests simulated/threads_test.cpp)
 warptune_configure(launcher-simulated-tests)
 target_link_libraries(launcher-simulated-tests PRIVATE launcher_test_support cost_counters)
 warptune_discover_in(launcher-simulated-tests "*")
 if(WARPTUNE_HAS_CUDA)
-  add_library(simulated_cuda SHARED simulated/driver.cpp simulated/driver_defaults.cpp)
-  warptune_configure(simulated_cuda)
-  set_source_files_properties(simulated/driver_defaults.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_include_directories(simulated_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  set_target_properties(simulated_cuda PROPERTIES
-    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/simulated)
-  target_sources(launcher-simulated-tests PRIVATE simulated/cuda_test.cpp)
+  target_sources(launcher-simulated-tests PRIVATE simulated/capture_test.cpp simulated/cuda_test.cpp)
+  target_include_directories(launcher-simulated-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_dependencies(launcher-simulated-tests simulated_cuda)
+  add_subdirectory(../simulated ${PROJECT_BINARY_DIR}/tests/simulated)
 endif()
 
 if(NOT WARPTUNE_TOOLS)

@@ -194,7 +194,7 @@ TEST_F(SimulatedDriverOf, Cuda12IsUsedAndItsFileNameIsNotItsVersion) {
 
 TEST_F(SimulatedDriverOf, AGpuThatIsPassedOverIsExplainedByTheTunerAndTheLauncher) {
   if (!use_driver("simulated")) GTEST_SKIP() << "skipped: this build has no CUDA";
-  project.environment.emplace_back("SIMULATED_CUDA_CANNOT_START=1");
+  project.environment.emplace_back("SIMULATED_CUDA_SCRIPT=init=803");
   const auto explains =
       AllOf(HasSubstr("using opencl:"), HasSubstr("cannot start the NVIDIA driver"));
   const std::string space = source_folder() / "spaces/stream_copy.yaml";

@@ -2,66 +2,12 @@
 
 #include <warptune/warptune.h>
 
-#include "core/backends/discovery.hpp"
-#include "core/support/shared_library.hpp"
 #include "core/support/text.hpp"
-#include "tests/launcher/simulated/driver.hpp"
-#include "tests/support/costs.hpp"
-#include "tests/support/marked_space.hpp"
+#include "tests/launcher/simulated/simulated_cuda.hpp"
 #include "tests/support/together.hpp"
 
 namespace warptune::test {
 namespace {
-
-// Once it is loaded, asking for libcuda.so.1 finds it before any real driver.
-SimulatedDriver& load_simulated_driver() {
-  const SharedLibrary library("the simulated driver", {program("../lib/simulated/libcuda.so.1")});
-  decltype(&simulated_driver) state = nullptr;
-  library.require(state, "simulated_driver");
-  return *state();
-}
-
-class SimulatedCuda : public ::testing::Test {
- protected:
-  SimulatedCuda() {
-    write_marked_space(project);
-    driver.loads = driver.unloads = 0;
-    driver.most_threads = 1024;
-    driver.capturing = false;
-    driver.set_device(0);
-  }
-  ~SimulatedCuda() override { driver.set_device(-1); }
-
-  void store(int n, int mark, int threads = 64, const char* device = "cuda:0") const {
-    const std::string image = std::string(simulated_mark_offset, '\0') + static_cast<char>(mark);
-    store_winner(project.cache(), {load_space(project.space()), find_device(device), {{{"n", n}}}},
-                 marked(mark, threads), Binary{image, "k", "", {}, {8, 8, 4}});
-  }
-
-  SimulatedLaunch launch(Kernel& kernel, int n) {
-    kernel.launch_on(stream, {{"n", n}}, memory.data(), memory.data(), n);
-    return driver.last_launch();
-  }
-
-  template <typename Action>
-  std::string costs_of(Action action) const {
-    const Costs before = costs_so_far();
-    const int calls_before = driver.other_calls;
-    action();
-    const Costs after = costs_so_far();
-    return std::to_string(after.allocations - before.allocations) + " allocations, " +
-           std::to_string(after.locks - before.locks) + " locks, " +
-           std::to_string(driver.other_calls - calls_before) + " other calls";
-  }
-  static constexpr std::string_view nothing = "0 allocations, 0 locks, 0 other calls";
-
-  SimulatedDriver& driver = load_simulated_driver();
-  Project project;
-  Messages messages;
-  Options options{.cache = project.cache(), .log = messages.callback()};
-  std::vector<float> memory = std::vector<float>(1000, 3);
-  void* stream = &project;
-};
 
 TEST_F(SimulatedCuda, TheApplicationsStreamAndPointersReachTheDriverAndNvrtcIsNeverLoaded) {
   const bool had_nvrtc = contains(read_file("/proc/self/maps"), "libnvrtc");
@@ -134,25 +80,8 @@ TEST_F(SimulatedCuda, NorDoesOneThroughTheCApiOrARepeatedLookup) {
   EXPECT_EQ(driver.loads, 1);
 }
 
-// Scenario 29.
-TEST_F(SimulatedCuda, AfterPrepareALaunchOnlyLaunches) {
-  store(1000, 5);
-  Kernel kernel(project.space(), options);
-  kernel.prepare({{"n", 777}});
-  driver.capturing = true;
-  EXPECT_EQ(costs_of([&] {
-              launch(kernel, 777);
-              kernel.launch({{"n", 777}}, memory.data(), memory.data(), 777);
-            }),
-            nothing);
-  EXPECT_EQ(driver.last_launch().n, 777);
-  driver.capturing = false;
-}
-
 TEST_F(SimulatedCuda, AnArgumentInBothMemoriesIsCopiedBeforeEachLaunch) {
-  project.edit("kernel.cu", "WT_KERNEL", "__constant__ float table[1000];\nWT_KERNEL");
-  project.edit("kernel.cu", "+ mark", "+ table[i]");
-  project.edit("space.yaml", "name: in,", "name: table, memory: both,");
+  put_input_in_both_memories();
   Kernel kernel(project.space(), options);
   EXPECT_EQ(launch(kernel, 1000).constant, 3);
   memory[0] = 4;
@@ -162,25 +91,10 @@ TEST_F(SimulatedCuda, AnArgumentInBothMemoriesIsCopiedBeforeEachLaunch) {
               ::testing::ThrowsMessage<Error>(HasSubstr("'table' is given 8000 bytes")));
 }
 
-TEST_F(SimulatedCuda, CapturingArgumentsWaitsUntilNoGraphIsRecorded) {
-  store(1000, 5);
-  options.problem_log = project.path("log");
-  options.capture = true;
-  Kernel kernel(project.space(), options);
-  driver.capturing = true;
-  launch(kernel, 1000);
-  EXPECT_FALSE(fs::exists(options.problem_log));
-  driver.capturing = false;
-  launch(kernel, 1000);
-  EXPECT_EQ(read_file(options.problem_log / find_device("cuda:0").identity() /
-                      "marked/n=1000/arguments/in.bin"),
-            bytes_of(memory));
-  EXPECT_EQ(costs_of([&] { launch(kernel, 1000); }), nothing);
-}
-
 TEST_F(SimulatedCuda, EachDeviceRunsItsOwnWinnerAndTheCurrentContextIsLeftAsItWas) {
   store(1000, 2);
   store(1000, 3, 64, "cuda:1");
+  stream = nullptr;  // Any other stream belongs to one device.
   Kernel first(project.space(), options);
   driver.set_device(1);
   Kernel second(project.space(), options);

@@ -1,16 +1,14 @@
 #pragma once
 
-// A libcuda.so.1 that runs nothing, and tells a test what it was asked to do. It has two devices:
-// an H100, and one with 114 multiprocessors.
+// What a test in the same process can ask of the simulated driver, beyond the driver API.
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 
 namespace warptune::test {
 
-/// A binary is a blank ELF header and then one byte, the mark. The driver refuses a mark of 0.
-/// A real cubin counts as the mark -1.
+/// A marked binary is a blank ELF header and then one byte, the mark. The driver refuses a mark of
+/// 0, and a real cubin counts as the mark -1. A marked kernel takes (pointer, anything, int, ...).
 constexpr std::size_t simulated_mark_offset = 64;
 
 struct SimulatedLaunch {
@@ -20,6 +18,7 @@ struct SimulatedLaunch {
   unsigned grid = 0;
   unsigned block = 0;
   void* stream = nullptr;
+  /// The first and the third argument of a marked kernel.
   std::uint64_t out = 0;
   std::int32_t n = 0;
   /// What the module's constant variable starts with.
@@ -31,12 +30,17 @@ struct SimulatedDriver {
   std::atomic<int> unloads = 0;
   /// Calls other than launching, and getting or switching the context.
   std::atomic<int> other_calls = 0;
+  /// Kernels whose turn has come on the device. A captured launch counts each time its graph runs.
+  std::atomic<int> kernels_run = 0;
   /// The largest block that a kernel takes.
   std::atomic<int> most_threads = 1024;
-  std::atomic<bool> capturing = false;
+  /// Called on entering and on leaving the driver, so that a test can leave out what it allocates.
+  std::atomic<void (*)(bool entering)> on_call = nullptr;
 
-  /// This thread's.
+  /// The last launch that this thread queued or captured.
   SimulatedLaunch (*last_launch)();
+  /// The last kernel whose turn came on the device, with the constant that it then saw.
+  SimulatedLaunch (*last_run)();
   /// As cudaSetDevice does. -1 leaves this thread without a context.
   void (*set_device)(int device);
   int (*current_device)();

@@ -1,4 +1,4 @@
-// Each function that driver.cpp does not define exists, and fails.
+// Each function of the back end that is not simulated exists, and fails.
 
 #include "core/cuda/driver.hpp"
 

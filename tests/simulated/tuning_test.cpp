@@ -1,0 +1,234 @@
+// The real `warptune tune`, with its workers and NVRTC, on the simulated driver. Candidates differ
+// in the size of their block, by which the script tells them apart.
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+
+#include "core/support/text.hpp"
+#include "tests/support/project.hpp"
+
+namespace warptune::test {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+class SimulatedTuning : public ::testing::Test {
+ protected:
+  SimulatedTuning() {
+    project.write("kernel.cu", "extern \"C\" __global__ void k(float* out, float* in, int n) {}");
+  }
+
+  /// The first of `blocks` is the default. No kernel runs, so no output can be verified.
+  void write_space(const std::string& blocks, const std::string& more = "") const {
+    write_yaml("kernel: {source: kernel.cu, function: k}\nparameters: {threads: " + blocks +
+               "}\nlaunch: {block: threads, grid: 1}\n" + more);
+  }
+
+  /// The loop of tests/support/test_driver.cpp: a block of 64 threads in one stream, and then one
+  /// of 32 in another.
+  void write_host_loop(const std::string& faults) const {
+    fs::copy_file(program("../lib/libtest_driver.so"), project.path("libloop.so"));
+    write_yaml(R"yaml(driver: libloop.so
+timing: {clock: device}
+kernels:
+  add: {source: kernel.cu, function: k, launch: {block: 64}}
+  twice: {source: kernel.cu, function: k, launch: {block: 32}}
+parameters: {fault: )yaml" +
+               faults + "}\n");
+  }
+
+  /// Measures the candidates in their order, and returns the run.
+  Json tune(const std::string& script) {
+    project.environment = {"LD_LIBRARY_PATH=" + program("../lib/simulated").string(),
+                           "SIMULATED_CUDA_SCRIPT=" + script,
+                           "SIMULATED_CUDA_TRACE=" + project.path("trace").string()};
+    const Exit exit = project.run({"warptune", "tune", project.space(), "--device", "cuda:0",
+                                   "--strategy", "exhaustive", "--jobs", "1", "--json"});
+    EXPECT_EQ(exit.status, 0) << exit.err;
+    Json run = Json::parse(exit.out).at("runs").at(0);
+    results_file_ = run.at("results_file").get<std::string>();
+    results = Json::parse(read_file(results_file_)).at("cache");
+    return run;
+  }
+
+  /// "32:ok 64:crashed".
+  [[nodiscard]] std::string statuses() const {
+    std::vector<std::string> parts;
+    for (const auto& [key, entry] : results.get_ref<const Json::object_t&>()) {
+      parts.push_back(key + ":" + entry.at("warptune_status").get<std::string>());
+    }
+    return join(parts, " ");
+  }
+  [[nodiscard]] std::string message_of(const std::string& key) const {
+    return results.at(key).at("warptune_message");
+  }
+  [[nodiscard]] std::vector<double> samples_of(const std::string& key) const {
+    return results.at(key).at("times");
+  }
+
+  /// The time that the search found. The results file has that of the finals in its place.
+  [[nodiscard]] double search_time_of(int threads) const {
+    std::ifstream journal(list_folder(results_file_.parent_path() / "journal").at(0));
+    for (std::string line; std::getline(journal, line);) {
+      if (!line.starts_with(R"({"result")")) continue;
+      const Json result = Json::parse(line).at("result");
+      if (result.at("config").at("threads") == threads) return result.at("time_ms");
+    }
+    throw std::out_of_range("the journal lacks this candidate");
+  }
+
+  /// The process that first launched this candidate.
+  [[nodiscard]] pid_t worker_of(int threads) const {
+    std::ifstream trace(project.path("trace"));
+    pid_t process = 0;
+    std::string kernel;
+    for (int block = 0; trace >> process >> kernel >> block;) {
+      if (block == threads) return process;
+    }
+    throw std::out_of_range("this candidate was never launched");
+  }
+
+  static std::vector<int> threads_of(const Json& finalists) {
+    std::vector<int> threads;
+    for (const Json& finalist : finalists) threads.push_back(finalist.at("config").at("threads"));
+    return threads;
+  }
+
+  Project project;
+  Json results;
+
+ private:
+  void write_yaml(const std::string& rest) const {
+    project.write("space.yaml", rest + R"yaml(
+problem: {n: [1000]}
+verify: {reference: none}
+arguments:
+  - {name: out, type: float32, size: n, access: write}
+  - {name: in, type: float32, size: n}
+  - {name: n, type: int32, value: n}
+)yaml");
+  }
+
+  fs::path results_file_;
+};
+
+using SimulatedGate = SimulatedTuning;
+
+// A kernel this long gets no warm-up launch, behind which the host's time could hide.
+TEST_F(SimulatedGate, NoHostTimeIsCounted) {
+  write_space("[32]");
+  tune("call_us=1000 launch_us=0  kernel=k us=6000");
+  EXPECT_THAT(samples_of("32"), AllOf(Not(IsEmpty()), Each(DoubleNear(6, 1e-3))));
+}
+
+// The first launch is not gated, and the second is. A gate that stayed shut would show as a
+// timeout.
+TEST_F(SimulatedGate, OpensWhenALaunchBehindItIsRefused) {
+  write_space("[32, 64, 96]");
+  tune("kernel=k block=64 us=6000 after=1 refuse=701  kernel=k us=6000");
+  EXPECT_EQ(statuses(), "32:ok 64:launch_error 96:ok");
+}
+
+TEST_F(SimulatedGate, OpensWhenAHostLoopThrows) {
+  write_host_loop("[none, throws, fine]");
+  tune("kernel=k us=1000");
+  EXPECT_EQ(statuses(), "none:ok throws:launch_error fine:ok");
+  EXPECT_THAT(message_of("throws"), HasSubstr("no luck"));
+}
+
+TEST_F(SimulatedGate, AHostLoopMayWaitForTheDeviceAndHasThePlansContextCurrent) {
+  write_host_loop("[none, waits, calls_cuda]");
+  tune("call_us=1000 launch_us=0  kernel=k block=64 us=300  kernel=k block=32 us=200");
+  ASSERT_EQ(statuses(), "none:ok waits:ok calls_cuda:ok");
+  // On a busy machine the gate's timer may end a hold early, which only ever adds to a sample.
+  EXPECT_NEAR(std::ranges::min(samples_of("none")), 0.5, 1e-3);
+  // After its wait, the device is idle until the host has queued the second kernel.
+  EXPECT_GT(std::ranges::min(samples_of("waits")), 1.5);
+}
+
+using SimulatedGraphs = SimulatedTuning;
+
+// Launched one by one, these would take 7 and 6 microseconds.
+TEST_F(SimulatedGraphs, ShortKernelsAreTimedWithoutTheCostOfLaunching) {
+  write_space("[32, 64]");
+  const Json run = tune("launch_us=4  kernel=k block=32 us=3  kernel=k block=64 us=2");
+  EXPECT_NEAR(search_time_of(32), 0.003, 0.0002);
+  EXPECT_NEAR(run["default"]["time_ms"], 0.003, 0.0001);
+  EXPECT_NEAR(run["best"]["time_ms"], 0.002, 0.0001);
+}
+
+TEST_F(SimulatedGraphs, ALaunchThatIsRefusedInACaptureLeavesTheStreamUsable) {
+  write_space("[32, 64, 96]");
+  tune("kernel=k block=64 us=3 after=2 refuse=701  kernel=k us=3");
+  EXPECT_EQ(statuses(), "32:ok 64:launch_error 96:ok");
+  EXPECT_EQ(worker_of(96), worker_of(64));
+}
+
+using SimulatedFinals = SimulatedTuning;
+
+TEST_F(SimulatedFinals, UnderDriftTheFasterKernelWinsThoughItWasMeasuredLast) {
+  write_space("[32, 64, 96]");
+  const Json run = tune(
+      "drift=3  kernel=k block=32 us=1000  kernel=k block=64 us=1000  kernel=k block=96 us=960");
+  ASSERT_LT(search_time_of(32), search_time_of(96)) << "the drift is too weak to mislead";
+  EXPECT_EQ(run["best"]["config"]["threads"], 96);
+  EXPECT_NEAR(run["speedup"], 1000.0 / 960, 0.015);
+}
+
+TEST_F(SimulatedFinals, UnderDriftEqualKernelsTieAndASlowerOneDoesNot) {
+  write_space("[32, 64, 96]");
+  const Json run = tune("drift=0.6  kernel=k block=32 us=1030  kernel=k us=1000");
+  ASSERT_GT(search_time_of(96), 1.01 * search_time_of(64)) << "the drift is too weak to mislead";
+  const int winner = run["best"]["config"]["threads"];
+  EXPECT_THAT(threads_of(run["ties"]), ElementsAre(winner == 64 ? 96 : 64));
+  EXPECT_THAT(threads_of(run["runners_up"]), ElementsAre(32));
+}
+
+using SimulatedErrors = SimulatedTuning;
+
+// One candidate faults in its first launch, and one in the middle of a graph.
+TEST_F(SimulatedErrors, AStickyErrorReplacesTheWorkerAndTheNextCandidateIsNotBlamed) {
+  write_space("[32, 64, 96, 128, 160]");
+  tune("kernel=k block=64 fault=700  kernel=k block=128 us=3 after=5 fault=719  kernel=k us=3");
+  ASSERT_EQ(statuses(), "32:ok 64:crashed 96:ok 128:crashed 160:ok");
+  EXPECT_THAT(message_of("64"), HasSubstr("CUDA_ERROR_ILLEGAL_ADDRESS"));
+  EXPECT_THAT(message_of("128"), HasSubstr("CUDA_ERROR_LAUNCH_FAILED"));
+  EXPECT_NE(worker_of(96), worker_of(64));
+  EXPECT_NE(worker_of(160), worker_of(128));
+}
+
+TEST_F(SimulatedErrors, AnErrorThatIsNotStickyKeepsTheWorker) {
+  write_space("[32, 64, 96]");
+  tune("kernel=k block=64 refuse=701  kernel=k us=3");
+  ASSERT_EQ(statuses(), "32:ok 64:launch_error 96:ok");
+  EXPECT_THAT(message_of("64"), HasSubstr("CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"));
+  EXPECT_EQ(worker_of(96), worker_of(64));
+}
+
+using SimulatedTimeouts = SimulatedTuning;
+
+TEST_F(SimulatedTimeouts, TheWorkerOfAKernelThatHangsIsKilledAndTheRunGoesOn) {
+  write_space("[32, 64, 96]", "limits: {run_seconds: 2}");
+  tune("kernel=k block=64 hang  kernel=k us=3");
+  ASSERT_EQ(statuses(), "32:ok 64:timeout 96:ok");
+  EXPECT_THAT(message_of("64"), HasSubstr("outlasted run_seconds"));
+  EXPECT_NE(worker_of(96), worker_of(64));
+  EXPECT_EQ(::kill(worker_of(64), 0), -1) << "the worker is still there";
+}
+
+// These seconds are virtual, so the kernel returns at once and no real timer expires.
+TEST_F(SimulatedTimeouts, AKernelThatEndsIsJudgedByTheDevicesClock) {
+  write_space("[32, 64, 96]", "limits: {run_seconds: 60}");
+  tune("kernel=k block=64 us=61e6  kernel=k block=96 us=59e6  kernel=k us=3");
+  ASSERT_EQ(statuses(), "32:ok 64:timeout 96:ok");
+  EXPECT_THAT(message_of("64"), HasSubstr("run_seconds is 60"));
+}
+
+}  // namespace
+}  // namespace warptune::test
