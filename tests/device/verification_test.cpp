@@ -128,6 +128,8 @@ TEST_P(Verification, EveryScalarTypeIsFilledPassedAndCompared) {
   int index = 0;
   for (const std::string& name : scalar_type_names()) {
     const ScalarType type = scalar_type_named(name).value();
+    // number_types_test.cpp has these.
+    if (name.starts_with("complex") || name.starts_with("float8")) continue;
     const bool is_bool = type == ScalarType::boolean;
     const auto bits = [&](int number) {
       std::uint64_t encoded = 0;

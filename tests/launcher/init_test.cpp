@@ -1,4 +1,4 @@
-#include "core/device/compiler.hpp"
+#include "core/backends/compilers.hpp"
 #include "tests/support/device_test.hpp"
 
 namespace warptune::test {

@@ -7,8 +7,8 @@
 #include <condition_variable>
 #include <thread>
 
+#include "core/backends/compilers.hpp"
 #include "core/cuda/driver.hpp"
-#include "core/device/compiler.hpp"
 #include "tests/support/marked_space.hpp"
 
 namespace warptune::test {
@@ -120,7 +120,7 @@ class DriverContract : public ::testing::TestWithParam<DriverKind> {
       return std::this_thread::sleep_for(std::chrono::duration<float, std::milli>(host_delay_ms));
     }
     int version = 0;
-    for (int call = 0; call < 10 * host_delay_ms; ++call)
+    for (int call = 0; call < static_cast<int>(10 * host_delay_ms); ++call)
       WARPTUNE_MUST(cuDriverGetVersion(&version));
   }
 
