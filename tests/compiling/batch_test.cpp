@@ -69,7 +69,6 @@ __constant__ float table[TILE];
 #include "once.h"
 #if TILE > 8
 #include <cuda_fp16.h>
-#include "core/backends/compilers.hpp"
 #define ROUND(x) __half2float(__float2half(x))
 #else
 #define ROUND(x) (x)
@@ -124,6 +123,38 @@ __global__ void k(float* out) { out[threadIdx.x] = sqrtf(out[0] + OFFSET); })");
 TEST_F(Batches, CandidatesShareCalls) {
   project.write("k.cu", "__global__ void k(float* out) { out[threadIdx.x] = A; }");
   write_space("A: [1, 2, 3, 4, 5, 6]");
+  EXPECT_EQ(front_end_calls("ok ok ok ok ok ok"), 2);
+}
+
+TEST_F(Batches, CandidatesThatShowSystemHeadersOtherMacrosShareNoCall) {
+  project.write("library/step.h", R"(#pragma once
+#ifdef WIDE
+#define STEP 2
+#else
+#define STEP 1
+#endif)");
+  project.write("k.cu", R"(#if A > 3
+#define WIDE
+#endif
+#include <step.h>
+__global__ void k(float* out) {
+  __shared__ float tile[32 * STEP];
+  tile[threadIdx.x] = B; __syncthreads(); out[threadIdx.x] = tile[threadIdx.x ^ 1];
+})");
+  write_space("A: [1, 4], B: [1, 2, 3]", "compiler: nvcc, options: -isystem library");
+  // For each A, the first alone and then the others together.
+  EXPECT_EQ(front_end_calls("ok ok ok ok ok ok"), 4);
+  const Json report = compile({"--all"});
+  for (const Json& candidate : report.at("candidates"))
+    EXPECT_EQ(candidate["resources"]["shared_bytes"], candidate["config"]["A"] > 3 ? 256 : 128);
+}
+
+TEST_F(Batches, ParametersThatNoDirectiveUsesDoNotSplitThem) {
+  project.write("k.cu", R"(#define TWO 2
+#include <cstdio>
+#define TILE 1
+__global__ void k(float* out) { out[threadIdx.x] = A + TILE + TWO; })");
+  write_space("A: [1, 2], TILE: {values: [1, 2, 3], define: replace}");
   EXPECT_EQ(front_end_calls("ok ok ok ok ok ok"), 2);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/source/system_headers.hpp"
 #include "core/support/hash.hpp"
 
 namespace warptune {
@@ -11,6 +12,8 @@ std::string BatchPlanner::family_of(const CompileRequest& request, const std::st
   Digester family;
   family.add(kernel).add(std::to_string(request.max_registers));
   for (const std::string& option : request.options) family.add(option);
+  // A batch reads each system header once, so all its members must show that the same macros.
+  family.add(directives_before_system_headers(request.source, request.headers));
   return family.finish();
 }
 

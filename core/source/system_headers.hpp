@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace warptune {
+
+/// The directives of a source and of its own `headers` (name and text) that can change how a system
+/// header is read. Two sources for which these are equal get the same from their system headers.
+std::string directives_before_system_headers(
+    const std::string& source, const std::vector<std::pair<std::string, std::string>>& headers);
+
+}  // namespace warptune
