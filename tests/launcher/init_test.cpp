@@ -155,7 +155,6 @@ TEST_F(InitWithCompilers, AProgramGetsNvccItsHeadersItsOptionsAndItsOwnValues) {
   EXPECT_THAT(
       compiled(R"(#include <algorithm>
 #include <sizes.h>
-#include "core/backends/compilers.hpp"
 __device__ int row() { return threadIdx.y % ROWS; }
 template <class T, int WIDTH, bool FLIP>
 __global__ void k(T* out, int n) {

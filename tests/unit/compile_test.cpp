@@ -190,7 +190,6 @@ TEST_F(Nvrtc, AParameterDoesNotReachIntoCubWhereverThatIsIncluded) {
 static_assert(BLOCK_THREADS == 128);
 #include "reduce.cuh"
 #include <cub/cub.cuh>
-#include "core/backends/compilers.hpp"
 __global__ void scale(float* out, const float* in, int n) {
   using Reduce = cub::BlockReduce<float, BLOCK_THREADS>;
   __shared__ Reduce::TempStorage storage;

@@ -64,7 +64,6 @@ TEST_F(NvrtcInput, TheLibrariesWorkTogether) {
 #include <cub/cub.cuh>
 #include <memory.h>
 #include <thrust/complex.h>
-#include "core/backends/compilers.hpp"
 static_assert(std::max({1, 3, 2}) == 3 && std::min({4, 2, 5}) == 2);
 static_assert(std::max(1, 2, [](int a, int b) { return a > b; }) == 1);
 static_assert(alignof(thrust::complex<float>) == 8 && alignof(thrust::complex<double>) == 16);
