@@ -107,6 +107,7 @@ std::string spell_signature(const Space& space) {
   for (const ArgumentSpec& argument : space.arguments) {
     std::string type = argument.is_struct ? "struct" : spell_type(argument.fields[0], space);
     if (argument.buffer && !argument.is_parameter()) type.pop_back();  // A variable is no pointer.
+    if (argument.by_pointer) type += '*';
     if (argument.residence != Residence::parameter)
       type += places.at(static_cast<std::size_t>(argument.residence)) + argument.name;
     types.push_back(type);

@@ -87,6 +87,7 @@ std::size_t bytes_in_opencl_buffer(const detail::Argument& given, const Argument
 
 // C++20 has no 16-bit floats, so those travel as integers, and bytes may stand for anything.
 void check_elements(const detail::Argument& given, const ArgumentSpec& spec, ScalarType type) {
+  if (spec.by_pointer) return;
   if (spec.as<PointerTable>() != nullptr) {
     const auto stated = static_cast<ScalarType>(given.stated_type);
     if ((given.size <= 1 || (given.size == sizeof(MemoryHandle) && !given.floating)) &&
@@ -124,7 +125,7 @@ Signature::Signature(const Space& space, const detail::DeviceState& device)
         spec.is_parameter() || (spec.buffer && space.buffers[*spec.buffer].is_output);
     if (spec.is_parameter() || !backend_.has_module_variables) {
       parameters_.push_back(describe(i, is_passed));
-      sizes_.push_back(spec.bytes);
+      sizes_.push_back(spec.parameter_bytes());
     } else if (is_passed) {
       outputs.push_back(describe(i, is_passed));
     }
@@ -143,8 +144,9 @@ Signature::Parameter Signature::describe(std::size_t index, bool is_passed) cons
   parameter.spec = &spec;
   parameter.type = map != nullptr ? map->settings.type : spec.type;
   if (is_table || spec.as<TextureSpec>() != nullptr) parameter.type = ScalarType::uint64;
+  if (spec.by_pointer) parameter.type = ScalarType::uint8;
   parameter.is_passed = is_passed;
-  parameter.takes_memory = spec.buffer || is_table || map != nullptr;
+  parameter.takes_memory = spec.buffer || is_table || map != nullptr || spec.by_pointer;
   parameter.takes_address = parameter.takes_memory && backend_.has_addresses;
   parameter.takes_number = !parameter.takes_memory && parameter.type;
   if (parameter.type) {
@@ -160,7 +162,7 @@ Signature::Parameter Signature::describe(std::size_t index, bool is_passed) cons
 std::vector<std::size_t> Signature::argument_bytes(const Bindings& bindings) const {
   std::vector<std::size_t> bytes;
   for (const ArgumentSpec& spec : space_.arguments) {
-    if (spec.buffer || spec.as<TensorMapSpec>() != nullptr) {
+    if (spec.buffer || (spec.as<TensorMapSpec>() != nullptr && !spec.by_pointer)) {
       // An empty problem loads no kernel, so a size that follows the occupancy stays unknown.
       const BufferSpec& buffer = space_.buffers[spec.fields[0].buffer];
       bytes.push_back(can_evaluate(buffer.size, bindings) ? buffer_bytes(buffer, bindings) : 0);
@@ -208,7 +210,8 @@ const void* Signature::memory(const detail::Argument& given, const Parameter& pa
   } else if (!backend_.has_addresses) {
     capacity = bytes_in_opencl_buffer(given, spec);
   } else if (given.kind != ArgumentKind::pointer) {
-    if (spec.as<TensorMapSpec>() == nullptr) refuse(spec, "takes a Buffer or a device pointer");
+    if (spec.as<TensorMapSpec>() == nullptr || spec.by_pointer)
+      refuse(spec, "takes a Buffer or a device pointer");
     if (given.kind == ArgumentKind::bytes && given.size == sizeof(TensorMap)) return given.data;
     refuse(spec, "takes a Buffer, a device pointer or a CUtensorMap");
   }

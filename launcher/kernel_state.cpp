@@ -150,6 +150,7 @@ void KernelState::find_tuned_arguments(const Bindings& bindings, Prepared& prepa
   prepared.tuned_members.clear();
   for (std::size_t i = 0; i < signature_.parameters().size(); ++i) {
     const Signature::Parameter& parameter = signature_.parameters()[i];
+    if (parameter.spec->by_pointer) continue;
     std::vector<ArgumentPart> parts = parts_set_by_space(*space_, *parameter.spec, bindings);
     if (parts.empty() && !prepared.tensor_maps.has_members(i)) continue;
     if (parameter.takes_number) {
@@ -174,7 +175,9 @@ void KernelState::capture(const Prepared& prepared, Destination to, const Frame&
       const ArgumentSpec& spec = space_->arguments[index];
       const auto parameter = std::ranges::find(parameters, index, &Signature::Parameter::index);
       std::string value;
-      if (parameter != parameters.end()) {
+      if (spec.by_pointer) {
+        value = download(queue, {frame.memory(parameter - parameters.begin())}, spec.bytes);
+      } else if (parameter != parameters.end()) {
         value.assign(static_cast<const char*>(frame.values[parameter - parameters.begin()]),
                      spec.bytes);
       } else if (spec.buffer) {

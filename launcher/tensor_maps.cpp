@@ -16,7 +16,7 @@ TensorMaps::TensorMaps(const Space& space, const Signature& signature, const Bin
     const Signature::Parameter& parameter = signature.parameters()[place];
     for (const Field& field : parameter.spec->fields) {
       const auto* map = field.as<TensorMapSpec>();
-      if (map == nullptr) continue;
+      if (map == nullptr || parameter.spec->by_pointer) continue;
       (parameter.spec->is_struct ? members_ : arguments_)
           .push_back({&space.buffers[field.buffer], place, parameter.position, field.offset,
                       evaluate_tensor_map(*map, bindings), is_tuned(space, field)});

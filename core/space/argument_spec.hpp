@@ -140,6 +140,8 @@ struct ArgumentSpec {
   /// A value in a __device__ variable that the kernel changes, so each launch must set it again.
   bool is_reset = false;
   bool is_struct = false;
+  /// A struct or a tensor map that lies in device memory, and whose address is the parameter.
+  bool by_pointer = false;
   /// Of a single real number, or of a plain buffer's elements.
   std::optional<ScalarType> type;
   /// Set for a plain buffer. As a parameter it is the address, and in a variable the contents.
@@ -156,6 +158,9 @@ struct ArgumentSpec {
   }
   [[nodiscard]] bool is_parameter() const {
     return residence == Residence::parameter || residence == Residence::both;
+  }
+  [[nodiscard]] std::size_t parameter_bytes() const {
+    return by_pointer ? sizeof(std::uint64_t) : bytes;
   }
 };
 

@@ -74,7 +74,8 @@ class ArgumentReader {
  private:
   static void allow_keys(const YamlNode& node, bool is_argument) {
     node.allow_keys({"name", "type", "size", "access", "fill", "verify", "value", "fields", "align",
-                     "pointers", "texture", "tensor_map", is_argument ? "memory" : "inline"});
+                     "pointers", "texture", "tensor_map", "by_pointer",
+                     is_argument ? "memory" : "inline"});
   }
 
   static void allow_only(const YamlNode& node, std::string_view kind,
@@ -96,7 +97,7 @@ class ArgumentReader {
     };
     const YamlNode& type = node.require("type", is_argument ? "float32" : "int32");
     if (type.text() == "struct") {
-      allow("a struct", {"fields"}, {"align", "memory", "access"});
+      allow("a struct", {"fields"}, {"align", "memory", "access", "by_pointer"});
       return read_struct(node, name);
     }
     const ElementType element = read_element_type(type);
@@ -116,7 +117,7 @@ class ArgumentReader {
     if (node.find("texture") != nullptr) {
       allow("a texture", {"size", "access", "fill", "texture"}, {});
     } else if (node.find("tensor_map") != nullptr) {
-      allow("a tensor map", {"size", "access", "fill", "verify", "tensor_map"}, {});
+      allow("a tensor map", {"size", "access", "fill", "verify", "tensor_map"}, {"by_pointer"});
     } else if (node.find("pointers") != nullptr) {
       allow("a table", {"size", "access", "fill", "verify", "pointers", "inline"}, {});
     } else {
@@ -240,6 +241,13 @@ class ArgumentReader {
       spec.is_reset = access->choice({"read", "read_write"}) == 1;
     }
     if (spec.residence != Residence::parameter) check_variable(*memory, spec);
+    spec.by_pointer = read_flag(node, "by_pointer");
+    if (spec.by_pointer && (space_.driver || !spec.is_parameter())) {
+      node.find("by_pointer")
+          ->key_where.fail(space_.driver ? "a driver copies its structs to the device itself"
+                                         : "a variable is not passed, by pointer or otherwise",
+                           "Remove 'by_pointer'.");
+    }
   }
 
   void check_variable(const YamlNode& memory, const ArgumentSpec& spec) {
@@ -256,7 +264,8 @@ class ArgumentReader {
       memory.where.fail("only a buffer can be in both places", "Write 'constant'.");
     }
     if (std::ranges::any_of(spec.fields, &Field::as<TensorMapSpec>)) {
-      memory.where.fail("a tensor map must be a parameter", "Remove 'memory'.");
+      memory.where.fail("a tensor map must be a parameter",
+                        "Remove 'memory'. For a pointer to a map, add 'by_pointer: true'.");
     }
     if (!is_constant) needs_cuda(memory.where, "a __device__ variable");
     if (!spec.buffer) needs_cuda(memory.where, "a value in a __constant__ variable");

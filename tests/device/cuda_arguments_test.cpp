@@ -165,6 +165,34 @@ verify: {reference: {values: {out: i // 64 * 128 + 64 + (i % 64 ^ i // 64 * 8)}}
   EXPECT_FALSE(results_of(result).contains("64"));
 }
 
+TEST_P(CudaArguments, ATensorMapMayBePassedByPointer) {
+  if (device.compute_capability < 90) GTEST_SKIP() << "skipped: tensor maps need sm_90";
+  const Json result = run(R"cuda(
+    __global__ void k(int* out, const CUtensorMap* in) {
+      __shared__ alignas(128) int tile[BOX];
+      __shared__ unsigned long long loaded;
+      const unsigned bar = __cvta_generic_to_shared(&loaded);
+      asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;"
+                   "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;"
+                   "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                   " [%1], [%2, {8}], [%0];"
+                   :: "r"(bar), "r"((unsigned)__cvta_generic_to_shared(tile)), "l"(in), "n"(4 * BOX) : "memory");
+      for (int done = 0, tries = 0; !done && tries < 1000; ++tries) {
+        asm volatile("{ .reg .pred q; mbarrier.try_wait.parity.shared.b64 q, [%1], 0; selp.s32 %0, 1, 0, q; }"
+                     : "=r"(done) : "r"(bar) : "memory");
+      }
+      *out = tile[BOX - 1] - BOX;
+    })cuda",
+                          R"(parameters: {BOX: [16, 64]}
+launch: {block: 1, grid: 1}
+arguments:
+  - {name: out, type: int32, size: 1, access: write}
+  - {name: in, type: int32, size: 256, fill: i, tensor_map: {shape: [256], box: [BOX]}, by_pointer: true}
+verify: {reference: {values: {out: 7}}}
+)");
+  EXPECT_EQ(result["counts"]["ok"], 2);
+}
+
 TEST_P(CudaArguments, DeviceVariablesAreResetComparedAndKeptFromChange) {
   const Json result = run(R"(
     namespace ns { __device__ int table[4]; }

@@ -12,7 +12,8 @@ ArgumentSet::ArgumentSet(const DeviceResources& resources)
     : resources_(resources),
       space_(resources.instance.space()),
       values_(space_.arguments.size()),
-      copies_(values_.size()) {
+      copies_(values_.size()),
+      addresses_(values_.size()) {
   groups_.reserve(space_.buffers.size());
   for (const BufferSpec& spec : space_.buffers) {
     for (GuardedBuffer& buffer : groups_.emplace_back(resources, spec, buffers_.size()).buffers()) {
@@ -41,11 +42,14 @@ void ArgumentSet::prepare(const Bindings& bindings) {
       const std::string reference = groups_[field.buffer].refer(field, bindings);
       value.replace(field.offset, reference.size(), reference);
     }
-    if (spec.is_parameter()) {
-      raw_.push_back({value.data(), value.size()});
-    } else if (!spec.buffer) {
+    if (spec.by_pointer || (!spec.is_parameter() && !spec.buffer)) {
       if (!copies_[i]) copies_[i] = resources_.context.allocate(value.size());
-      upload(resources_.queue, {copies_[i]->handle()}, value);
+      addresses_[i] = copies_[i]->handle();
+      upload(resources_.queue, {addresses_[i]}, value);
+    }
+    if (spec.is_parameter()) {
+      raw_.push_back(spec.by_pointer ? warptune::raw(addresses_[i])
+                                     : RawArgument{value.data(), value.size()});
     }
   }
   resources_.queue.synchronize();
@@ -144,7 +148,8 @@ std::optional<Fault> ArgumentSet::check_unguarded_inputs() const {
   }
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const ArgumentSpec& spec = space_.arguments[i];
-    if (spec.residence != Residence::device || spec.buffer || spec.is_reset) continue;
+    const bool is_writable = spec.by_pointer || spec.residence == Residence::device;
+    if (!is_writable || spec.buffer || spec.is_reset) continue;
     if (download(resources_.queue, {copies_[i]->handle()}, spec.bytes) != values_[i])
       return changed_input(spec.name);
   }

@@ -80,9 +80,10 @@ class ArgumentSet {
   std::vector<BufferGroup> groups_;
   /// Those of all groups.
   std::vector<GuardedBuffer*> buffers_;
-  /// By argument: its bytes, and for a value in a variable their copy on the device.
+  /// By argument: its bytes, and where the kernel finds those in memory, their copy on the device.
   std::vector<std::string> values_;
   std::vector<std::unique_ptr<DeviceMemory>> copies_;
+  std::vector<MemoryHandle> addresses_;
   std::vector<RawArgument> raw_;
   std::vector<std::uint32_t> checksums_;
   std::size_t generation_ = 0;
