@@ -20,6 +20,10 @@ std::string spell_like(std::string_view old, const Value& value) {
   return text.starts_with('-') ? "(" + text + ")" : text;
 }
 
+bool is_zero_or_one(const Value& value) {
+  return !value.is_text() && (spell_in_c(value) == "0" || spell_in_c(value) == "1");
+}
+
 }  // namespace
 
 std::string spell_in_c(const Value& value) {
@@ -36,7 +40,11 @@ std::vector<Replacement> replacements_for(const Space& space, const KernelSpec& 
       for (const NameSite& site : kernel.sources->definitions_of(variable.name, kernel.function)) {
         const std::string_view old = std::string_view(kernel.sources->files()[site.file].text)
                                          .substr(site.begin, site.end - site.begin);
-        std::string text = " " + spell_like(trim(old), bindings[variable.slot]);
+        const Value& value = bindings[variable.slot];
+        std::string text = " " + spell_like(trim(old), value);
+        // A macro without a value is there for #ifdef, for which 0 would count as defined.
+        if (trim(old).empty() && is_zero_or_one(value))
+          text = value.truth() ? "" : suffix_for_undefined;
         text.append(std::ranges::count(old, '\n'), '\n');
         replacements.push_back({variable.name, site, std::move(text)});
       }

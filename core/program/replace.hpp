@@ -14,6 +14,9 @@ struct Replacement {
   std::string text;
 };
 
+/// A replacement that undefines a macro, by making its #define name another one.
+inline constexpr const char* suffix_for_undefined = "_is_undefined";
+
 /// What `define: replace` changes for these bindings.
 std::vector<Replacement> replacements_for(const Space& space, const KernelSpec& kernel,
                                           const Bindings& bindings);

@@ -11,12 +11,19 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
   return std::ranges::find(words, word) != words.end();
 }
 
+bool is_type_keyword(std::string_view word) {
+  return is_one_of(word, {"int", "unsigned", "long", "short", "char", "bool", "float", "double",
+                          "auto", "typename", "class"});
+}
+
 bool is_builtin_type(std::string_view word) {
-  if (word.ends_with("_t")) return true;
+  if (word.ends_with("_t") || word == "dim3") return true;
   while (!word.empty() && is_digit(word.back())) word.remove_suffix(1);
-  return is_one_of(
-      word, {"int", "unsigned", "long", "short", "char", "bool", "float", "double", "auto", "uint",
-             "ulong", "ushort", "uchar", "half", "dim", "typename", "class"});
+  return is_type_keyword(word) || is_one_of(word, {"uint", "ulong", "ushort", "uchar", "half"});
+}
+
+bool is_qualifier(std::string_view word) {
+  return is_one_of(word, {"const", "restrict", "__restrict", "__restrict__"});
 }
 
 }  // namespace
@@ -87,8 +94,11 @@ class SourceNames::Reader {
     }
     if (is_one_of(at(i - 1), {"typename", "class", "struct"})) names_.type_names_.emplace(word);
     std::size_t type = i - 1;
-    while (is_one_of(at(type), {"*", "&", "const", "restrict", "__restrict", "__restrict__"}))
-      --type;
+    while (is_one_of(at(type), {"*", "&"}) || is_qualifier(at(type))) --type;
+    // `half * N` and `delta_t * N` may be products: only a keyword can never name a variable.
+    if (type == i - 2 && !is_qualifier(at(i - 1)) && !is_qualifier(at(type - 1)) &&
+        !is_type_keyword(at(type)))
+      return;
     if (is_builtin_type(at(type)) || names_.type_names_.contains(std::string(at(type))))
       add(NameSite::Kind::variable, i, offset_of(i), offset_of(i) + word.size());
   }

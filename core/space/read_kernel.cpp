@@ -114,6 +114,18 @@ void refuse_overridden_parameters(const KernelSpec& kernel, const Space& space) 
   }
 }
 
+// Under an #ifndef the option would win, and every candidate would be the same.
+void refuse_option_for(const Variable& replaced, const KernelSpec& kernel) {
+  for (const CompileOption& option : kernel.options) {
+    const std::string words = " " + replace_all(option.text, "=", " ") + " ";
+    for (const char* flag : {" -D", " -D ", " --define-macro "}) {
+      if (!contains(words, flag + replaced.name + " ")) continue;
+      replaced.where.fail(fmt::format("compile.options define '{}' too", replaced.name),
+                          "Remove that option, and list its value first here.");
+    }
+  }
+}
+
 void check_replaced_names(const Space& space) {
   if (!space.has_sources) return;
   for (const auto* variables : {&space.problem, &space.parameters}) {
@@ -121,13 +133,15 @@ void check_replaced_names(const Space& space) {
       const auto defines_it = [&](const KernelSpec& kernel) {
         return !kernel.sources->definitions_of(variable.name, kernel.function).empty();
       };
-      if (variable.define != Define::replace || std::ranges::any_of(space.kernels, defines_it))
-        continue;
+      if (variable.define != Define::replace) continue;
+      for (const KernelSpec& kernel : space.kernels) refuse_option_for(variable, kernel);
+      if (std::ranges::any_of(space.kernels, defines_it)) continue;
       variable.where.fail(
           fmt::format("the sources have no #define and no const or constexpr variable '{}' whose "
                       "value could be replaced",
                       variable.name),
-          "Check the name, and that kernel.include_dirs has the folder of the header with it.");
+          "Check the name, and that kernel.include_dirs has the folder of the header with it. A "
+          "typedef cannot be replaced.");
     }
   }
 }

@@ -59,6 +59,23 @@ TEST_F(OwnNames, ALiteralKeepsItsType) {
   EXPECT_EQ(replaced("#define N 1", "-2"), "#define N (-2)");
 }
 
+TEST_F(OwnNames, AMacroWithoutAValueIsDefinedOrNot) {
+  EXPECT_EQ(replaced("#define N // on", "true"), "#define N // on");
+  EXPECT_EQ(replaced("#define N // on", "false"), "#define N_is_undefined // on");
+  EXPECT_EQ(replaced("#define N", "0"), "#define N_is_undefined");
+  EXPECT_EQ(replaced("#define N", "__restrict__"), "#define N __restrict__");
+}
+
+TEST_F(OwnNames, AnOptionThatWouldOverrideTheReplacementIsAMistake) {
+  const auto with = [&](const std::string& options) {
+    return text_for("#ifndef N\n#define N 1\n#endif", "N: {values: [7], define: replace}", "k",
+                    "compile: {options: " + options + "}");
+  };
+  for (const char* options : {"-O3 -DN=4", "-D N=4", "-DN", "--define-macro=N=4"})
+    EXPECT_THAT(mistake_in([&] { with(options); }), HasSubstr("define 'N' too")) << options;
+  EXPECT_THAT(with("-DNN=4"), HasSubstr("#define N 7"));
+}
+
 TEST_F(OwnNames, OtherFunctionsKeepTheirOwnConstants) {
   EXPECT_EQ(replaced("const int N = 1; void f() { const int N = 2; }"),
             "const int N = 7; void f() { const int N = 2; }");
@@ -90,8 +107,8 @@ TEST_F(OwnNames, NothingToReplaceIsAMistake) {
 TEST_F(OwnNames, ADeclaredNameIsNoMacro) {
   for (const char* source :
        {"template <int N> struct S;", "template <const unsigned int N> struct S;",
-        "void f(size_t N);", "void f() { dim3 N(1, 2); }",
-        "template <class T> void f(const T* __restrict__ N);"}) {
+        "void f(size_t N);", "void f(float* N);", "void f(const half* N);",
+        "void f() { dim3 N(1, 2); }", "template <class T> void f(const T* __restrict__ N);"}) {
     EXPECT_THAT(text_for(source, "N: [7]"), Not(HasSubstr("#define N"))) << source;
   }
   EXPECT_THAT(text_for("template <typename T> struct S;", "T: [float]", "k<T>"),
@@ -100,6 +117,9 @@ TEST_F(OwnNames, ADeclaredNameIsNoMacro) {
 
 TEST_F(OwnNames, ANameThatIsOnlyUsedStaysAMacro) {
   for (const char* source : {"int a = sizeof(float) * N;", "int f() { return N; }",
+                             "int f(int dim, int half) { return dim * N + (half & N); }",
+                             "float f(float delta_t) { return delta_t * N; }",
+                             "template <class T> struct S; int f(int T) { return T * N; }",
                              "#ifndef N\nconst int N = 1;\n#endif",
                              "int a[N];\n#ifndef __CUDACC_RTC__\nvoid f(int N);\n#endif"}) {
     EXPECT_THAT(text_for(source, "N: [7]"), HasSubstr("#define N 7")) << source;

@@ -52,6 +52,54 @@ TEST_P(OwnBuild, ReplacedValuesReachTheKernelAndTheExport) {
   EXPECT_THAT(project.run({"warptune", "export", "--format", "flags"}).err, HasSubstr("stale"));
 }
 
+TEST_P(OwnBuild, TheExportAsksOnlyForEditsThatNoOptionCanMake) {
+  write_kernel("#ifdef SLOW\nout[i] = 0;\n#else\nout[i] = TILE == 8;\n#endif",
+               "#ifndef TILE // rows\n#define TILE 4\n#endif\n#define SLOW\n");
+  write_space("TILE: {values: [4, 8], define: replace}, SLOW: {values: [1, 0], define: replace}",
+              "verify: {reference: {values: {out: 1}}}");
+  EXPECT_EQ(tune().at("best").at("config"), (Json{{"TILE", 8}, {"SLOW", 0}}));
+  const Exit flags = project.run({"warptune", "export", project.space(), "--format", "flags"});
+  EXPECT_THAT(flags.out, AllOf(HasSubstr("-DTILE=8"), Not(HasSubstr("SLOW"))));
+  EXPECT_THAT(flags.err, AllOf(HasSubstr("remove this #define of SLOW"), Not(HasSubstr("TILE"))));
+}
+
+TEST_P(OwnBuild, AStructPassedByPointerIsTunedGuardedAndLaunched) {
+  project.write("kernel.cu", R"(#include <warptune/portable.h>
+typedef struct { int add; float scale; } Params;
+WT_KERNEL k(WT_GLOBAL float* out, WT_GLOBAL Params* p) {
+  *out = p->scale * 4 + p->add;
+  if (mode == 1) p->add = 0;
+})");
+  project.write("space.yaml", R"(kernel: {source: kernel.cu, function: k, backends: [cuda, opencl]}
+parameters: {mode: [0, 1]}
+launch: {block: 1, grid: 1}
+arguments:
+  - {name: out, type: float32, size: 1, access: write}
+  - name: p
+    type: struct
+    by_pointer: true
+    fields: [{name: add, type: int32, value: 3}, {name: scale, type: float32, value: 0.5}]
+verify: {reference: {values: {out: 5}}}
+)");
+  EXPECT_EQ(statuses_of(tune()), "0:ok 1:wrong_result");
+
+  struct Params {
+    int add;
+    float scale;
+  };
+  Options options;
+  options.cache = project.cache();
+  Kernel kernel(Device(device.selector()), project.space(), options);
+  const Buffer<float> out(kernel.device(), 1);
+  kernel.launch({}, out, Buffer<Params>(kernel.device(), std::vector{Params{1, 2}}));
+  EXPECT_EQ(out.read()[0], 9);
+  EXPECT_THAT(mistake_in([&] {
+                kernel.launch({}, out, Params{1, 2});
+              }),
+              HasSubstr("takes a Buffer"));
+  EXPECT_THAT(mistake_in([&] { kernel.launch({}, out, out); }), HasSubstr("needs 8 bytes"));
+}
+
 TEST_P(OwnBuild, AConstantThatKeepsAParameterOutIsPointedOut) {
   write_kernel("const int rows = 2;\nout[i] = rows * in[i];");
   write_space("rows: [2, 4]");
@@ -141,6 +189,11 @@ TEST_P(NvccBuild, TheExportedFlagsGiveTheWinnersMachineCode) {
   EXPECT_LE(winner.resources.registers.value(), 48U);
   EXPECT_EQ(cuda::code_of_kernel(read_file(project.path("own.cubin")), winner.symbol),
             cuda::code_of_kernel(winner.image, winner.symbol));
+
+  project.edit("space.yaml", "--use_fast_math", "-arch=sm_90a");
+  tune();
+  EXPECT_THAT(project.run({"warptune", "export", project.space(), "--format", "flags"}).out,
+              ::testing::StartsWith("-gencode=arch=compute_90a,code=sm_90a "));
 }
 
 WARPTUNE_ON_CUDA(NvccBuild);

@@ -50,6 +50,32 @@ std::vector<std::string> options_added_to(const fs::path& origin, const std::str
   return binary ? binary->added_options : std::vector<std::string>();
 }
 
+// Whether the #define at `offset` follows an `#ifndef NAME` or an `#if !defined(NAME)`.
+bool yields_to_option(const std::string& source, std::size_t offset, const std::string& name) {
+  std::string code = blank_comments_and_literals(source.substr(0, offset));
+  std::erase_if(code, [](char c) { return is_space(c) || c == '(' || c == ')'; });
+  return code.ends_with(fmt::format("#ifndef{0}#define{0}", name)) ||
+         code.ends_with(fmt::format("#if!defined{0}#define{0}", name));
+}
+
+// A build's -arch=sm_90a also makes PTX for compute_90, which cannot hold sm_90a's instructions.
+void spell_target(std::vector<std::string>& flags, std::vector<std::string>& added,
+                  const DeviceInfo& device) {
+  std::vector<std::string> others = flags;
+  auto target = cuda::take_target(others, device.compute_capability);
+  std::vector<std::string> stated = flags;
+  if (target && (is_digit(target->code.back()) ||
+                 take_option(stated, {"-arch", "--gpu-architecture"}).empty()))
+    target.reset();
+  if (auto needed = cuda::take_target(added, device.compute_capability)) target = std::move(needed);
+  if (target) {
+    flags = std::move(others);
+    flags.push_back(target->nvcc_option());
+  } else if (others == flags) {
+    flags.push_back("-arch=" + device.architecture);
+  }
+}
+
 BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const Settings& config,
                      const fs::path& origin) {
   const BuildSettings settings = build_settings(instance, kernel, config);
@@ -63,14 +89,7 @@ BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const S
   std::vector<std::string>& flags = build.flags;
   std::vector<std::string> added =
       options_added_to(origin, translate(instance, kernel, config).digest());
-  const std::uint64_t capability = instance.device().compute_capability;
-  std::vector<std::string> stated = flags;
-  if (const auto needed = cuda::take_target(added, capability)) {
-    cuda::take_target(flags, capability);
-    flags.push_back(needed->nvcc_option());
-  } else if (is_for_nvcc && !cuda::take_target(stated, capability) && stated == flags) {
-    flags.push_back("-arch=" + instance.device().architecture);
-  }
+  if (is_for_nvcc) spell_target(flags, added, instance.device());
   if (settings.max_registers != 0) {
     flags.push_back(fmt::format("{}={}", is_for_nvcc ? "-maxrregcount" : "-cl-nv-maxrregcount",
                                 settings.max_registers));
@@ -88,8 +107,10 @@ BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const S
     const std::string value(trim(text));
     const bool is_macro = site.kind == NameSite::Kind::macro;
     const std::string& source = kernel.sources->files()[site.file].text;
-    if (is_macro) define(name, value);
+    if (is_macro && value != suffix_for_undefined) define(name, value);
     if (trim(std::string_view(source).substr(site.begin, site.end - site.begin)) == value) continue;
+    if (is_macro && value != suffix_for_undefined && yields_to_option(source, site.begin, name))
+      continue;
     build.edits.push_back(
         {name, value, kernel.sources->location_in(site.file, site.begin + 1).describe(), is_macro});
   }
@@ -139,6 +160,10 @@ std::vector<std::string> notes_on(const WinnerBuild& build) {
   for (const BuildFlags& kernel : build.kernels) {
     notes.push_back(fmt::format("launch {} with {}", kernel.function, kernel.launch));
     for (const auto& [name, value, place, is_macro] : kernel.edits) {
+      if (value == suffix_for_undefined) {
+        notes.push_back(fmt::format("{}: remove this #define of {}", place, name));
+        continue;
+      }
       notes.push_back(fmt::format(
           "{}: no option can override this {}. Change its value to {}{}", place, name, value,
           is_macro ? fmt::format(", or put it between '#ifndef {}' and '#endif'", name) : ""));
@@ -157,7 +182,9 @@ void to_json(Json& json, const WinnerBuild& build) {
   for (const BuildFlags& kernel : build.kernels) {
     Json edits = Json::array();
     for (const auto& [name, value, place, is_macro] : kernel.edits)
-      edits.push_back({{"name", name}, {"value", value}, {"place", place}});
+      edits.push_back({{"name", name},
+                       {"value", value == suffix_for_undefined ? Json() : Json(value)},
+                       {"place", place}});
     json["kernels"].push_back({{"kernel", kernel.kernel},
                                {"function", kernel.function},
                                {"flags", kernel.flags},
