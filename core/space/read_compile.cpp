@@ -12,6 +12,8 @@ namespace {
 
 std::optional<Expression> read_compiler(const YamlNode& node, const Scope& scope) {
   const std::string& text = node.text();
+  if (text.ends_with("/nvcc"))
+    node.where.fail("this takes no path", "Write 'nvcc', and set CUDACXX to the path.");
   if (std::ranges::count(scope, text, &ScopeName::name) > 0 || !is_identifier(text))
     return read_expression(node, scope);
   if (node.choice({"nvrtc", "nvcc"}) == 0) return std::nullopt;
@@ -31,6 +33,11 @@ CompileOption read_option(const YamlNode& node, const Scope& scope, const Kernel
       (option.text.starts_with("-I") || option.text.starts_with("--include-path"))) {
     text->where.fail("an edit to a header found through this option would go unnoticed",
                      "List the folder in kernel.include_dirs instead.");
+  }
+  if (std::vector<std::string> words = option_words({option.text});
+      node.is_map() && !take_option(words, {"-I", "--include-path"}).empty()) {
+    text->where.fail("the folders of your headers are the same for every candidate",
+                     "Choose among headers with #if in the source, or use -isystem.");
   }
   return option;
 }

@@ -53,6 +53,27 @@ TEST_F(CompileCommand, WritesCodeForTheArchitectureAskedFor) {
   EXPECT_TRUE(read_file(project.path("k.cubin")).starts_with("\177ELF"));
 }
 
+TEST_F(CompileCommand, WarnsOfWhatWouldSpoilTheTuning) {
+  EXPECT_EQ(run_compile().err, "");
+  project.edit("k.cu", "float* out", "float* out, int n");
+  project.edit("space.yaml", "extra: [0, 1024]", "extra: [0, 1024], unused: [1, 2]");
+  const Exit exit = run_compile();
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("takes 2 arguments, but is given 1"),
+                              HasSubstr("neither the kernel nor the space uses 'unused'")));
+}
+
+TEST_F(CompileCommand, TakesABuildsWholeCommandLine) {
+  project.write("first.cu", "#define FIRST 1\n");
+  project.write("k.cu", "__global__ void k(float* out) { *out = FIRST; }");
+  write_space("", "compiler: nvcc, options: -x cu -include first.cu -c k.cu other.o libz.a -o k.o");
+  EXPECT_EQ(statuses_of(compile()), "ok");
+  write_space("A: [1]", "compiler: nvcc, options: [{option: -Ifast, when: A == 1}]");
+  EXPECT_THAT(run_compile().err, HasSubstr("the same for every candidate"));
+  write_space("", "compiler: /opt/cuda/bin/nvcc");
+  EXPECT_THAT(run_compile().err, HasSubstr("set CUDACXX"));
+}
+
 TEST_F(CompileCommand, BadArgumentsAreNamed) {
   const auto refusal = [&](std::vector<std::string> words) {
     words.insert(words.begin(), {"warptune", "compile", project.space()});

@@ -13,6 +13,7 @@
 #include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/compile_target.hpp"
+#include "tuner/measure/preflight.hpp"
 #include "tuner/tools/report/compile_report.hpp"
 
 namespace warptune::cli {
@@ -47,6 +48,7 @@ class CompileCommand final : public Command {
     if (all_ && (writes_code || !config_.empty()))
       throw InputError("--config, --ptx and --cubin are for one configuration, and not for --all");
     const auto space = load_space(space_);
+    for (const std::string& message : suspicions(*space)) warn(message);
     const CacheLayout cache(cache_);
     const DeviceInfo device = device_to_compile_for(*space, cache, device_, architecture_);
     if (writes_code && !device.traits().compiles_to_ptx)
@@ -80,12 +82,32 @@ class CompileCommand final : public Command {
                          read_forced(config_, instance.space(), "--config").value_or(Settings()));
   }
 
+  // OpenCL kernels also take constant and shared memory as parameters, so only a launch can tell.
+  void check_parameters(const Instance& instance, const CompiledCandidate& candidate) {
+    const Space& space = instance.space();
+    if (space.driver || !candidate.error.empty() || !instance.device().traits().compiles_to_ptx)
+      return;
+    std::vector<std::size_t> sizes;
+    for (const ArgumentSpec& spec : space.arguments) {
+      if (spec.is_parameter()) sizes.push_back(spec.parameter_bytes());
+    }
+    try {
+      check_arguments(candidate.kernels[0].parameter_sizes, placeholders(sizes));
+    } catch (const LaunchRefused& refusal) {
+      if (warned_.insert(refusal.what()).second)
+        warn(fmt::format("it compiles, but will not launch: {}", refusal.what()));
+    }
+  }
+
   void compile(const Instance& instance, const CacheLayout& cache, CompileReport& report) {
     const std::size_t workers = jobs_ > 0 ? jobs_ : usual_compile_workers(instance.device());
     // A failure that an earlier command stored is tried again, but only for the first problem.
-    Precompiler compiler(
-        instance, cache, {.workers = workers, .reuses_failures = std::exchange(has_run_, true)},
-        [&](CompiledCandidate candidate) { report.add(instance.problem(), std::move(candidate)); });
+    Precompiler compiler(instance, cache,
+                         {.workers = workers, .reuses_failures = std::exchange(has_run_, true)},
+                         [&](CompiledCandidate candidate) {
+                           check_parameters(instance, candidate);
+                           report.add(instance.problem(), std::move(candidate));
+                         });
     try {
       if (!all_) compiler.add(chosen_config(instance));
       for (Enumerator walk(instance); all_ && walk.next();) {

@@ -82,7 +82,9 @@ void Precompiler::conclude(CompiledCandidate& candidate) const {
       continue;
     }
     const std::optional<std::uint64_t> dynamic = kernel.resources.shared_bytes;
-    kernel.resources = unpack_binary(pool_.binary(kernel.digest)).value().resources;
+    const Binary binary = unpack_binary(pool_.binary(kernel.digest)).value();
+    kernel.resources = binary.resources;
+    kernel.parameter_sizes = binary.parameter_sizes;
     if (kernel.resources.shared_bytes) *kernel.resources.shared_bytes += dynamic.value_or(0);
   }
 }

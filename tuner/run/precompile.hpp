@@ -13,6 +13,7 @@ struct CompiledKernel {
   std::string digest;
   /// With the launch's dynamic shared memory.
   Resources resources;
+  std::vector<std::size_t> parameter_sizes{};
 };
 
 struct CompiledCandidate {

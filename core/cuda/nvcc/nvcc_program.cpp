@@ -31,10 +31,21 @@ bool take_flag(std::vector<std::string>& words, std::string_view names) {
              words, [&](const std::string& word) { return contains(names, " " + word + " "); }) > 0;
 }
 
-// A build's command line also says what to produce and where, which is for warptune to say here.
-void drop_outputs(std::vector<std::string>& words) {
+bool is_input_file(const std::string& word, std::string_view previous) {
+  const std::string extension = fs::path(word).extension();
+  return !word.starts_with('-') && !previous.ends_with("-include") && !previous.starts_with("-X") &&
+         previous != "-D" && contains(" .cu .c .cc .cpp .cxx .o .a .so ", " " + extension + " ");
+}
+
+// A build's command line also says what to read and to produce, which is for warptune to say here.
+void drop_files(std::vector<std::string>& words) {
   take_option(words, {"-o", "--output-file", "-odir", "--output-directory", "-keep-dir",
-                      "--keep-dir", "-MF", "--dependency-output", "-MT"});
+                      "--keep-dir", "-MF", "--dependency-output", "-MT", "-x", "--x"});
+  std::vector<std::string> kept;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!is_input_file(words[i], i == 0 ? "" : words[i - 1])) kept.push_back(words[i]);
+  }
+  words = std::move(kept);
   take_flag(words,
             " -c --compile -shared --shared -lib --lib -run --run -cubin --cubin -ptx --ptx "
             "-fatbin --fatbin -keep --keep -save-temps --save-temps -MD -MMD -MP ");
@@ -62,7 +73,7 @@ NvccCalls::NvccCalls(fs::path program, const CompileRequest& request)
     : program_(std::move(program)), options_(request.options) {
   // An embedded space may have left its folder behind.
   if (is_folder(request.working_folder)) working_folder_ = request.working_folder;
-  drop_outputs(options_);
+  drop_files(options_);
   const auto relocatable = take_option(options_, {"-rdc", "--relocatable-device-code"});
   is_relocatable_ = take_flag(options_, " -dc --device-c ") ||
                     (!relocatable.empty() && relocatable.back() == "true");

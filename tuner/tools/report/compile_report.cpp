@@ -95,7 +95,7 @@ std::string CompileReport::text() const {
       table.add({problem, row.config.describe(), "", "", "", "", first_error_line(row.error)});
       continue;
     }
-    for (const auto& [name, digest, used] : row.kernels) {
+    for (const auto& [name, digest, used, sizes] : row.kernels) {
       table.add({problem, row.config.describe(), is_host_loop_ ? name : "", cell(used.registers),
                  cell(used.spill_bytes), cell(used.shared_bytes), ""});
     }
