@@ -28,7 +28,11 @@ def space(as_macros: bool) -> dict[str, Any]:
         "parameters": dict(zip(names, VALUES.values(), strict=True)),
         "compile": {"compiler": "nvcc", "options": ["-O3"]},
         "launch": {"block": names[:2], "grid": 1},
-        "verify": {"reference": "none"},
+        "arguments": [
+            {"name": "out", "type": "float32", "size": 4096, "access": "write"},
+            {"name": "in", "type": "float32", "size": 4096},
+            *({"name": name, "type": "int32", "value": 64} for name in ("width", "height")),
+        ],
     }
 
 

@@ -1,5 +1,10 @@
 #include "harness.cuh"
 
+// The sample defines this in its other file.
+extern "C" bool isPow2(unsigned int x) {
+  return __builtin_popcount(x) == 1;
+}
+
 int main() {
   using namespace harness;
   constexpr int n = 1 << 24;
