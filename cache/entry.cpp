@@ -73,7 +73,7 @@ std::optional<Entry> derive_entry(const History& history) {
     }
     for (const auto& [key, result] : known_results.results) {
       if (result.status >= Status::wrong_result && result.status <= Status::crashed &&
-          !result.killed)
+          result.condemns())
         faulty.insert(key);
     }
     if (known_results.finals) return make_entry(history, journal->header, known_results);

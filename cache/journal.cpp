@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "cache/blame.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/hash.hpp"
@@ -108,6 +109,7 @@ std::optional<Journal> parse_journal(std::string_view text, const fs::path& file
       if (&line != &lines.back()) ++unreadable;
     }
   }
+  if (journal) review_blame(*journal);
   if (unreadable > 0) {
     damage.push_back(journal
                          ? fmt::format("{} has {} unreadable record(s)", file.string(), unreadable)

@@ -1,15 +1,18 @@
 #include "cache/known_results.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace warptune {
 namespace {
 
-// Another run's shorter limit says nothing against a candidate that is known to need that long.
-bool is_only_impatient(const Result& later, const KnownResults& known_results) {
+// A valid result is not replaced by a fault of the surroundings, or by a timeout under a limit that
+// the candidate is known to need.
+bool is_overruled(const Result& later, const KnownResults& known_results) {
   const Result* known = known_results.find(later.config);
-  if (!later.overrun || known == nullptr || !known->ok() || known_results.is_void(*known))
-    return false;
+  if (later.ok() || known == nullptr || !known->ok() || known_results.is_void(*known)) return false;
+  if (!later.condemns()) return true;
+  if (!later.overrun) return false;
   return later.overrun->while_compiling || 2 * known->time_ms > 1e3 * later.overrun->limit_seconds;
 }
 
@@ -20,11 +23,17 @@ void KnownResults::restart(const std::string& timestamp) {
   displaced.clear();
 }
 
+void KnownResults::note_attempt(const Result& result) {
+  if (!finals || finals->ranking[0].config.key() != result.config.key()) return;
+  winner_was_prevented = !result.ok() && !result.condemns();
+}
+
 void KnownResults::add(Result result) {
   const std::string key = result.config.key();
-  std::erase_if(displaced, [&](const Finalist& old) { return old.config.key() == key; });
-  if (finals && !result.ok() && !result.killed && finals->ranking[0].config.key() == key)
-    finals.reset();
+  if (result.ok() || result.condemns())
+    std::erase_if(displaced, [&](const Finalist& old) { return old.config.key() == key; });
+  if (finals && result.condemns() && finals->ranking[0].config.key() == key) finals.reset();
+  note_attempt(result);
   results.insert_or_assign(key, std::move(result));
 }
 
@@ -36,13 +45,15 @@ bool KnownResults::add(const Finals& later) {
     known->second.samples_ms = finalist.samples_ms;
     known->second.watts = finalist.watts;
     known->second.objective_cost = finalist.objective_cost;
+    known->second.disturbance = finalist.disturbance;
   }
+  const bool was_prevented = std::exchange(winner_was_prevented, false);
   if (finals) {
-    // A run that met the standing winner has the last word. One that ran beside it, unaware,
-    // must be faster.
+    // A run that met the standing winner has the last word. One that ran beside it, unaware, or
+    // whose surroundings kept it from racing, must be faster.
     const Finalist& standing = finals->ranking[0];
     const std::string key = standing.config.key();
-    const bool met = later.incumbent == key || later.find(key) != nullptr;
+    const bool met = (later.incumbent == key && !was_prevented) || later.find(key) != nullptr;
     if (!met && later.ranking[0].cost() >= standing.cost()) return false;
     if (finals->timestamp >= restarted) displaced.push_back(standing);
   }
@@ -91,7 +102,11 @@ KnownResults known_results_under(const History& history, const Fingerprint& cond
   KnownResults known_results;
   for (const Record& record : records) {
     if (record.result != nullptr) {
-      if (!is_only_impatient(*record.result, known_results)) known_results.add(*record.result);
+      if (is_overruled(*record.result, known_results)) {
+        known_results.note_attempt(*record.result);
+      } else {
+        known_results.add(*record.result);
+      }
     } else if (record.finals != nullptr) {
       if (known_results.add(*record.finals))
         known_results.finals_default = record.header->default_config;

@@ -23,6 +23,8 @@ struct KnownResults {
   std::vector<Finalist> displaced;
   /// Results from before this time are void. The standing winner stays until there is a new one.
   std::string restarted;
+  /// Since the last finals, the standing winner has failed through a fault of its surroundings.
+  bool winner_was_prevented = false;
 
   [[nodiscard]] bool is_void(const Result& result) const { return result.timestamp < restarted; }
   /// Whether a restart has had no finals since.
@@ -32,6 +34,8 @@ struct KnownResults {
 
   void restart(const std::string& timestamp);
   void add(Result result);
+  /// The part of add() that also applies to a result that is not kept.
+  void note_attempt(const Result& result);
   /// Finals must be added in the order of their times. Returns whether they now stand.
   bool add(const Finals& later);
 

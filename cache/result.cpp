@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "cache/blame.hpp"
+
 namespace warptune {
 namespace {
 
@@ -16,12 +18,14 @@ template <typename Measured>
 void write_optional_figures(Json& json, const Measured& measured) {
   if (measured.watts) json["watts"] = *measured.watts;
   if (measured.objective_cost) json["cost"] = *measured.objective_cost;
+  if (measured.disturbance != Disturbance::none) json["disturbed"] = name_of(measured.disturbance);
 }
 
 template <typename Measured>
 void read_optional_figures(const Json& json, Measured& measured) {
   if (json.contains("watts")) measured.watts = json.at("watts").get<double>();
   if (json.contains("cost")) measured.objective_cost = json.at("cost").get<double>();
+  if (json.contains("disturbed")) measured.disturbance = disturbance_from(json.at("disturbed"));
   if (measured.objective_cost.value_or(1) <= 0) throw Error("a cost is not above zero");
 }
 
@@ -46,7 +50,8 @@ Result failed(Settings config, Status status, std::string message) {
 }
 
 Finalist as_finalist(const Result& result) {
-  return {result.config, result.time_ms, 0, false, {}, result.watts, result.objective_cost};
+  return {result.config,         result.time_ms,    0, false, {}, result.watts,
+          result.objective_cost, result.disturbance};
 }
 
 const Finalist* Finals::find(const std::string& key) const {
@@ -68,7 +73,7 @@ void to_json(Json& json, const Result& result) {
     json["limit"] = {{"name", result.overrun->while_compiling ? "compile_seconds" : "run_seconds"},
                      {"seconds", result.overrun->limit_seconds}};
   }
-  if (result.killed) json["killed"] = true;
+  if (!result.ok()) write_blame(json, result.blame);
   if (result.copied) json["copied"] = true;
   json["resources"] = result.resources;
   if (!result.kernel_resources.empty()) json["kernel_resources"] = result.kernel_resources;
@@ -91,7 +96,7 @@ void from_json(const Json& json, Result& result) {
   }
   result.work = json.value("work", "");
   result.message = json.value("message", "");
-  result.killed = json.value("killed", false);
+  if (!result.ok()) result.blame = read_blame(json, result);
   result.copied = json.value("copied", false);
   if (json.contains("limit")) {
     const Json& limit = json.at("limit");

@@ -38,6 +38,18 @@ struct Overrun {
   double limit_seconds = 0;
 };
 
+/// Whose fault a failure is. cache/blame.hpp decides it.
+enum class Blame : std::uint8_t {
+  kernel,
+  /// The machine, the environment or the moment. Later runs try again, and a winner stays.
+  surroundings,
+  /// It may be either. Later runs try again, and until then the candidate does not win.
+  unknown,
+};
+
+/// What may have made a time too long.
+enum class Disturbance : std::uint8_t { none, power_limit, slowdown, suspended, no_gate };
+
 /// What became of one configuration.
 struct Result {
   Settings config;
@@ -54,9 +66,8 @@ struct Result {
   /// The cause of a failure; for a compile error, the log.
   std::string message;
   std::optional<Overrun> overrun;
-  /// Its process was killed from outside, or its compiler gave no diagnostic. So the failure says
-  /// nothing of the candidate.
-  bool killed = false;
+  Blame blame = Blame::kernel;
+  Disturbance disturbance = Disturbance::none;
   /// Known from a copy that lacked its journal, so it is measured again and not reused.
   bool copied = false;
   /// Of the kernel, or of a driver's first.
@@ -72,6 +83,8 @@ struct Result {
   std::string timestamp;
 
   [[nodiscard]] bool ok() const { return status == Status::ok; }
+  /// Whether it is a failure that keeps the candidate from being the winner.
+  [[nodiscard]] bool condemns() const { return !ok() && blame != Blame::surroundings; }
   /// What candidates are ranked by. Above 0, and lower is better.
   [[nodiscard]] double cost() const { return objective_cost.value_or(time_ms); }
 };
@@ -89,6 +102,7 @@ struct Finalist {
   // As in Result.
   std::optional<double> watts{};
   std::optional<double> objective_cost{};
+  Disturbance disturbance = Disturbance::none;
 
   [[nodiscard]] double cost() const { return objective_cost.value_or(time_ms); }
 };

@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "cache/blame.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/text.hpp"
 
@@ -126,6 +127,8 @@ class Selector::ProblemLookup {
     std::erase_if(comparable, [&](const auto& part) { return !conditions.contains(part.first); });
     std::string why = describe_changes(comparable, conditions);
     if (why.empty() && entry.provisional) why = "that run was stopped early";
+    if (why.empty() && calls_for_retiming(entry.winner().disturbance))
+      why = "it was " + describe(entry.winner().disturbance);
     const bool default_is_reference = instance_.space().reference == Reference::default_config;
     if (why.empty() && default_is_reference && selection_.source == Source::exact &&
         entry.default_config.key() != default_config(instance_).key()) {

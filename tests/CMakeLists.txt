@@ -21,10 +21,13 @@ add_executable(warptune-tests
   device/resuming_test.cpp
   device/run_command_test.cpp
   device/shared_work_test.cpp
+  device/surroundings_test.cpp
   device/timing_test.cpp
   device/verification_test.cpp
   device/warm_start_test.cpp
+  faults/blame_test.cpp
   faults/environment_test.cpp
+  faults/host_test.cpp
   faults/format_test.cpp
   faults/input_test.cpp
   faults/soak_test.cpp

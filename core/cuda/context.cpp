@@ -160,6 +160,15 @@ void Context::allow_profiling(bool allowed) {
   check(switch_profiler(), "signal the profiler");
 }
 
+bool Context::is_mps_client() const {
+  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which the first headers and drivers of CUDA 12 lack.
+  constexpr auto mps_enabled = static_cast<CUdevice_attribute>(133);
+  int value = 0;
+  return driver().cuDeviceGetAttribute(&value, mps_enabled, device_at(info_.index)) ==
+             CUDA_SUCCESS &&
+         value == 1;
+}
+
 std::vector<DeviceInfo> list_devices() {
   // The driver settles its devices when it starts, so one look serves every kernel that is opened.
   static const std::vector<DeviceInfo> listed = [] {

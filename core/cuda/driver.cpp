@@ -7,8 +7,16 @@
 namespace warptune::cuda {
 namespace {
 
+// Headers of CUDA 12.0 lack these.
+constexpr int error_contained = 226;
+constexpr int error_tensor_memory_leak = 721;
+
 bool poisons_context(CUresult result) {
-  switch (result) {
+  switch (static_cast<int>(result)) {
+    case error_contained:
+    case error_tensor_memory_leak:
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_LAUNCH_TIMEOUT:
     case CUDA_ERROR_ASSERT:
@@ -66,7 +74,7 @@ std::string describe(CUresult result) {
 
 void throw_error(CUresult result, const char* action) {
   if (poisons_context(result)) throw DeviceFault("the kernel faulted: " + describe(result));
-  throw Error(fmt::format("cannot {}: {}", action, describe(result)));
+  throw DeviceError(fmt::format("cannot {}: {}", action, describe(result)));
 }
 
 void check_accepted(CUresult result, const char* action) {

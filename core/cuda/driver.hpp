@@ -87,7 +87,7 @@ const Driver& driver();
 /// "CUDA_ERROR_ILLEGAL_ADDRESS (an illegal memory access was encountered)".
 std::string describe(CUresult result);
 
-/// Throws DeviceFault for an error that poisons the context, and Error for any other.
+/// Throws DeviceFault for an error that poisons the context, and DeviceError for any other.
 [[noreturn]] void throw_error(CUresult result, const char* action);
 
 inline void check(CUresult result, const char* action) {

@@ -33,6 +33,7 @@ class Context final : public DeviceContext, public std::enable_shared_from_this<
                                             MemoryHandle memory) const override;
   [[nodiscard]] std::shared_ptr<void> make_current() override;
   void allow_profiling(bool allowed) override;
+  [[nodiscard]] bool is_mps_client() const override;
 
   [[nodiscard]] CUcontext handle() const { return context_; }
   /// Many programs end with cudaDeviceReset(), which frees all that was created here.

@@ -14,8 +14,10 @@ namespace {
 /// and the host opens it once both events and all between them are queued.
 ///
 /// The hazard is deadlock: whatever waits for the stream while the gate is closed never returns.
-/// Loading a kernel lazily can, so a first launch is not gated, and an exception must open the
-/// gate. The word counts up and is never reset, so a late write cannot close a gate again.
+/// Loading a kernel lazily can, so a first launch is not gated. So does every launch under
+/// CUDA_LAUNCH_BLOCKING=1 or a profiler, and no call of the driver tells that beforehand. So a
+/// timer opens any gate that stays closed too long, and an exception opens it too. The word counts
+/// up and is never reset, so a late write cannot close a gate again.
 class GatedTimer {
  public:
   explicit GatedTimer(const std::shared_ptr<Context>& context)
@@ -31,42 +33,63 @@ class GatedTimer {
   }
 
   double time(CUstream stream, const DeviceQueue::Timed& timed) {
-    if (timed.gated) {
-      check(driver().cuStreamWaitValue32(stream, word_on_device_, ++ticket_,
-                                         CU_STREAM_WAIT_VALUE_GEQ),
-            "close the gate");
+    using namespace std::chrono_literals;
+    if (timed.gated && !launches_are_synchronous_) {
+      // The first event is behind the gate too, so the wait is no part of the time.
+      if (timed.may_wait) return sample(stream, timed, 5ms).milliseconds;
+      // A busy host can miss the first limit. Only launches that wait miss all three.
+      for (const auto longest_hold : {50ms, 150ms, 400ms}) {
+        const Sample taken = sample(stream, timed, longest_hold);
+        if (!taken.was_forced_open) return taken.milliseconds;
+      }
+      launches_are_synchronous_ = true;
     }
-    std::jthread opener;
-    if (timed.gated && timed.may_wait) opener = open_gate_after_a_while();
-    try {
-      if (timed.prepare) timed.prepare();
-      check(driver().cuEventRecord(start_.get(), stream), "record an event");
-      timed.work();
-      check(driver().cuEventRecord(stop_.get(), stream), "record an event");
-    } catch (...) {
-      open_gate();
-      throw;
-    }
-    open_gate();
-    if (timed.started) timed.started();
-    check(driver().cuStreamSynchronize(stream), "wait for the device");
-    float milliseconds = 0;
-    check(driver().cuEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read the timer");
-    return milliseconds;
+    return sample(stream, timed, std::nullopt).milliseconds;
   }
 
- private:
-  void open_gate() { std::atomic_ref(*static_cast<std::uint32_t*>(word_.get())).store(ticket_); }
+  [[nodiscard]] bool launches_are_synchronous() const { return launches_are_synchronous_; }
 
-  // Work that waits for the device, or fills its queue, would wait for the gate for ever. It can do
-  // so through any call of the application's, so only a timer is sure to end that. The first event
-  // is behind the gate too, so the wait is no part of the time.
-  std::jthread open_gate_after_a_while() {
-    return std::jthread([this](const std::stop_token& all_is_queued) {
-      constexpr std::chrono::milliseconds longest_hold(5);
+ private:
+  using Hold = std::chrono::milliseconds;
+  struct Sample {
+    float milliseconds = 0;
+    bool was_forced_open = false;
+  };
+
+  /// Without `longest_hold` there is no gate.
+  Sample sample(CUstream stream, const DeviceQueue::Timed& timed,
+                std::optional<Hold> longest_hold) {
+    std::jthread opener;
+    if (longest_hold) {
+      ++ticket_;
+      opener = open_gate_after(*longest_hold);
+      check(
+          driver().cuStreamWaitValue32(stream, word_on_device_, ticket_, CU_STREAM_WAIT_VALUE_GEQ),
+          "close the gate");
+    }
+    if (timed.prepare) timed.prepare();
+    check(driver().cuEventRecord(start_.get(), stream), "record an event");
+    timed.work();
+    check(driver().cuEventRecord(stop_.get(), stream), "record an event");
+    Sample taken{.was_forced_open = open_gate()};
+    if (timed.started) timed.started();
+    check(driver().cuStreamSynchronize(stream), "wait for the device");
+    check(driver().cuEventElapsedTime(&taken.milliseconds, start_.get(), stop_.get()),
+          "read the timer");
+    return taken;
+  }
+
+  /// Returns whether it was open already.
+  bool open_gate() {
+    return std::atomic_ref(*static_cast<std::uint32_t*>(word_.get())).exchange(ticket_) == ticket_;
+  }
+
+  // Destroying the thread opens the gate at once, which is how an exception does it.
+  std::jthread open_gate_after(Hold longest_hold) {
+    return std::jthread([this, longest_hold](const std::stop_token& sample_has_ended) {
       std::mutex mutex;
       std::unique_lock lock(mutex);
-      std::condition_variable_any().wait_for(lock, all_is_queued, longest_hold,
+      std::condition_variable_any().wait_for(lock, sample_has_ended, longest_hold,
                                              [] { return false; });
       open_gate();
     });
@@ -77,6 +100,7 @@ class GatedTimer {
   Owned<void*> word_;
   CUdeviceptr word_on_device_ = 0;
   std::uint32_t ticket_ = 0;
+  bool launches_are_synchronous_ = false;
 };
 
 class Graph final : public Recording {
@@ -183,6 +207,9 @@ class Queue final : public DeviceQueue {
     const Current current(*context_);
     if (!timer_) timer_.emplace(context_);
     return timer_->time(stream(), timed);
+  }
+  [[nodiscard]] bool launches_are_synchronous() const override {
+    return timer_ && timer_->launches_are_synchronous();
   }
 
  private:

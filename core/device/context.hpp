@@ -28,6 +28,13 @@ class DeviceFault : public Error {
   using Error::Error;
 };
 
+/// A call failed for a reason that is no kernel's, such as a lack of memory or a device that is
+/// taken.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A CUdeviceptr or a cl_mem: the eight bytes that a kernel takes for a pointer.
 using MemoryHandle = std::uintptr_t;
 
@@ -165,7 +172,8 @@ class DeviceQueue {
     /// Queues the launches or copies to time.
     std::function<void()> work;
     /// Holds the device back until all is queued, so that no host time is counted. Every kernel
-    /// must have run before, because loading it lazily may wait for the queue.
+    /// must have run before, because loading it lazily may wait for the queue. Unless `may_wait`
+    /// is set, `prepare` and `work` are called again if they were too slow for the gate.
     bool gated = true;
     /// Called when the device has begun. A CPU runtime may first compile, for a long while.
     std::function<void()> started;
@@ -174,6 +182,8 @@ class DeviceQueue {
   };
   /// Milliseconds on the device's clock. Waits for the work.
   virtual double time(const Timed& timed) = 0;
+  /// Whether time() has found that launches wait for their kernels, and so has given up the gate.
+  [[nodiscard]] virtual bool launches_are_synchronous() const { return false; }
 };
 
 // Each waits for its copy.
@@ -199,6 +209,8 @@ class DeviceContext {
   [[nodiscard]] virtual std::shared_ptr<void> make_current() { return nullptr; }
   /// Tells a profiler that watches this process whether to record the launches that follow.
   virtual void allow_profiling(bool /*allowed*/) {}
+  /// Whether NVIDIA's Multi-Process Service runs its work together with other processes'.
+  [[nodiscard]] virtual bool is_mps_client() const { return false; }
 
   // Only CUDA has the next two. Each throws LaunchRefused for a layout that the driver turns down.
   /// An array gets a copy of `memory`, on `queue`. Any other texture reads it in place.

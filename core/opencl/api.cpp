@@ -47,7 +47,8 @@ std::string describe(cl_int status) {
 }
 
 void check(cl_int status, const char* action) {
-  if (status != CL_SUCCESS) throw Error(fmt::format("cannot {}: {}", action, describe(status)));
+  if (status == CL_SUCCESS) return;
+  throw DeviceError(fmt::format("cannot {}: {}", action, describe(status)));
 }
 
 void check_accepted(cl_int status, const char* action) {

@@ -18,6 +18,12 @@
 namespace warptune {
 namespace {
 
+// NFS says this of a file that another machine has deleted or replaced.
+class StaleFile : public Error {
+ public:
+  using Error::Error;
+};
+
 // Nothing where there is more than `most_bytes`.
 std::optional<std::string> read_to_end(const FileDescriptor& file, const fs::path& path,
                                        std::size_t most_bytes) {
@@ -34,6 +40,8 @@ std::optional<std::string> read_to_end(const FileDescriptor& file, const fs::pat
     if (filled == bytes.size()) bytes.resize(filled + std::min(filled, most_bytes - filled + 1));
     const ssize_t count = ::read(file.get(), bytes.data() + filled, bytes.size() - filled);
     if (count == 0) break;
+    if (count < 0 && errno == ESTALE)
+      throw StaleFile(fmt::format("cannot read {}: it has been replaced", path.string()));
     if (count < 0 && errno != EINTR) throw_system_error("cannot read " + path.string());
     if (count > 0) filled += static_cast<std::size_t>(count);
   }
@@ -69,8 +77,12 @@ void throw_system_error(std::string_view action) {
 std::optional<std::string> read_file_if_present(const fs::path& path) {
   // Otherwise a named pipe in a cache would hold its reader for ever.
   const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (file) return read_to_end(file, path, SIZE_MAX);
-  if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+  try {
+    if (file) return read_to_end(file, path, SIZE_MAX);
+  } catch (const StaleFile&) {
+    return std::nullopt;
+  }
+  if (errno == ENOENT || errno == ENOTDIR || errno == ESTALE) return std::nullopt;
   throw_system_error("cannot read " + path.string());
 }
 

@@ -16,7 +16,7 @@ namespace warptune::test {
 enum class DriverKind { simulated, real };
 
 #define WARPTUNE_CONTRACT_FUNCTIONS(X) \
-  WARPTUNE_CUDA_FUNCTIONS(X) X(cuCtxSetCurrent) X(cuEventQuery) X(cuStreamQuery)
+  WARPTUNE_CUDA_FUNCTIONS(X) X(cuCtxSetCurrent) X(cuEventQuery) X(cuMemGetInfo) X(cuStreamQuery)
 
 struct DriverApi {
   explicit DriverApi(const std::string& file) : library("the CUDA driver", {file}) {

@@ -224,6 +224,37 @@ TEST_P(DriverContract, AnIllegalAddressIsStickyInItsProcessAlone) {
   EXPECT_EQ(api->cuCtxSynchronize(), CUDA_SUCCESS);
 }
 
+// cuMemGetInfo and CUDA_ERROR_OUT_OF_MEMORY. A context takes memory itself, so the total never
+// fits.
+TEST_P(DriverContract, AnAllocationBeyondTheFreeMemoryFailsAndTheContextStaysUsable) {
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  WARPTUNE_MUST(cuMemGetInfo(&free_bytes, &total_bytes));
+  ASSERT_LT(free_bytes, total_bytes);
+  CUdeviceptr memory = 0;
+  EXPECT_EQ(api->cuMemAlloc(&memory, total_bytes), CUDA_ERROR_OUT_OF_MEMORY);
+  run(nullptr, Behaviour::returns);
+  EXPECT_EQ(api->cuCtxSynchronize(), CUDA_SUCCESS);
+}
+
+// CUDA_LAUNCH_BLOCKING, in the programming guide. The driver reads it when it starts, so this runs
+// in a child.
+TEST_P(DriverContract, ABlockingLaunchReturnsWhenItsKernelHasEndedAndCanStillBeCaptured) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto launch_and_exit = [&] {
+    CUstream stream = new_stream();
+    run(stream, Behaviour::spins);
+    const CUresult after_launch = api->cuStreamQuery(stream);
+    WARPTUNE_MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    run(stream, Behaviour::spins);
+    WARPTUNE_MUST(cuGraphLaunch(instantiate(stream), stream));
+    std::fprintf(stderr, "<%d><%d>", after_launch, api->cuStreamSynchronize(stream));
+    ::_exit(0);
+  };
+  const ScopedVariable blocking("CUDA_LAUNCH_BLOCKING", "1");
+  EXPECT_EXIT(launch_and_exit(), ::testing::ExitedWithCode(0), "<0><0>");
+}
+
 // No call stops a kernel, so the tuner ends the process. On a GPU this one spins for 15 s at most.
 TEST_P(DriverContract, AProcessCanEndWhileItsKernelHangs) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");

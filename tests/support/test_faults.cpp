@@ -4,6 +4,9 @@
 //   FREE_BYTES      where this is set, as on a full disk once that much is written.
 //   DEAD_DEVICE     While this file exists, OpenCL fails: at each launch if the file says
 //                   "refuses", and else in waiting for the device and in opening it.
+//   DEVICE_LOCK     Only the process that has locked this file can open an OpenCL device.
+//   LARGEST_BUFFER  A process that makes an OpenCL buffer of more bytes dies without a word.
+//   STALE_FOLDER    Below this folder, reading a binary fails as it can on NFS.
 
 #define CL_TARGET_OPENCL_VERSION 120
 #undef _FORTIFY_SOURCE
@@ -11,6 +14,7 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,6 +45,18 @@ int fail_with(int error) {
   return -1;
 }
 
+bool is_stale(const std::string& path) {
+  const char* folder = std::getenv("STALE_FOLDER");
+  return folder != nullptr && path.starts_with(folder) && path.ends_with(".bin");
+}
+
+bool device_is_taken() {
+  const char* file = std::getenv("DEVICE_LOCK");
+  if (file == nullptr) return false;
+  static const int held_until_exit = ::open(file, O_RDONLY | O_CLOEXEC);
+  return ::flock(held_until_exit, LOCK_EX | LOCK_NB) != 0;
+}
+
 std::string device_fault() {
   const char* file = std::getenv("DEAD_DEVICE");
   std::string fault;
@@ -67,6 +83,7 @@ ssize_t write(int descriptor, const void* bytes, size_t count) {
 
 int open(const char* path, int flags, ...) {
   if ((flags & O_ACCMODE) != O_RDONLY && is_read_only(path)) return fail_with(EROFS);
+  if ((flags & O_ACCMODE) == O_RDONLY && is_stale(path)) return fail_with(ESTALE);
   std::va_list more;
   va_start(more, flags);
   const mode_t mode = va_arg(more, mode_t);
@@ -90,6 +107,13 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                                       event);
 }
 
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host,
+                      cl_int* status) {
+  const char* largest = std::getenv("LARGEST_BUFFER");
+  if (largest != nullptr && bytes > std::stoul(largest)) std::abort();
+  return REAL(clCreateBuffer)(context, flags, bytes, host, status);
+}
+
 cl_int clFinish(cl_command_queue queue) {
   const cl_int status = REAL(clFinish)(queue);
   return device_fault() == "vanishes" ? CL_INVALID_COMMAND_QUEUE : status;
@@ -99,7 +123,7 @@ cl_context clCreateContext(const cl_context_properties* properties, cl_uint coun
                            const cl_device_id* devices,
                            void(CL_CALLBACK* notify)(const char*, const void*, size_t, void*),
                            void* data, cl_int* status) {
-  if (device_fault() != "vanishes")
+  if (device_fault() != "vanishes" && !device_is_taken())
     return REAL(clCreateContext)(properties, count, devices, notify, data, status);
   *status = CL_DEVICE_NOT_AVAILABLE;
   return nullptr;

@@ -1,5 +1,7 @@
 // Answers as NVIDIA's management library is documented to, for one GPU whose state the test sets.
+// A test in another process sets TEST_NVML_THROTTLING.
 
+#include <cstdlib>
 #include <cstring>
 
 extern "C" {
@@ -32,8 +34,9 @@ int nvmlShutdown() {
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
   constexpr int not_found = 6;
+  const bool is_simulated = std::strncmp(uuid, "GPU-51515151", 12) == 0;
   *device = &test_nvml_processes;
-  return std::strncmp(uuid, "GPU-test", 8) == 0 ? 0 : not_found;
+  return std::strncmp(uuid, "GPU-test", 8) == 0 || is_simulated ? 0 : not_found;
 }
 
 int nvmlDeviceGetComputeRunningProcesses_v3(void* /*device*/, unsigned* count, void* /*list*/) {
@@ -44,7 +47,8 @@ int nvmlDeviceGetComputeRunningProcesses_v3(void* /*device*/, unsigned* count, v
 }
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long long* reasons) {
-  *reasons = test_nvml_throttling;
+  const char* const stated = std::getenv("TEST_NVML_THROTTLING");
+  *reasons = stated != nullptr ? std::strtoull(stated, nullptr, 10) : test_nvml_throttling;
   return 0;
 }
 

@@ -1,6 +1,10 @@
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <span>
 
 #include "core/support/text.hpp"
@@ -26,6 +30,17 @@ void add_option(CLI::App& parser, const Option& option) {
   if (!option.choices.empty()) added.check(CLI::IsMember(option.choices));
   if (option.least > 0 || option.most < UINT64_MAX)
     added.check(CLI::Range(option.least, option.most));
+}
+
+// A daemon may start us without them. The next files to be opened would take their numbers, and
+// get our messages, or be replaced in a worker. Output that is lost must still be an error, so
+// standard output cannot be written.
+bool reserve_standard_descriptors() {
+  return std::ranges::all_of(
+      std::array{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, [](int number) {
+        return ::fcntl(number, F_GETFD) >= 0 ||
+               ::open("/dev/null", number == STDERR_FILENO ? O_WRONLY : O_RDONLY) == number;
+      });
 }
 
 class CommandLine {
@@ -99,6 +114,7 @@ class CommandLine {
 }  // namespace warptune::cli
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a bug gets this far
+  if (!warptune::cli::reserve_standard_descriptors()) return warptune::cli::job_failed;
   if (argc == 3 && std::string_view(argv[1]) == warptune::worker_argument) {
     return warptune::run_worker(argv[2]);
   }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "cache/blame.hpp"
 #include "core/support/text.hpp"
 #include "tuner/base/buffer_plan.hpp"
 #include "tuner/base/interrupt.hpp"
@@ -51,6 +52,7 @@ class RunCommand final : public Command {
     } catch (const Interrupted&) {
       return signal_base + interrupt_signal();
     }
+    if (result.disturbance != Disturbance::none) warn("it was " + describe(result.disturbance));
     const bool verified = result.ok() && !once_ && space->reference != Reference::none;
     json ? print_as_json(job.instance, chosen, result, verified)
          : print_as_text(job.instance, chosen, result, verified);

@@ -96,6 +96,7 @@ class KernelTrial final : public Trial {
   void prepare_caches_and_buffers(double expected_ms) {
     // What ran before has emptied the caches, which matters little to a long kernel.
     constexpr double longest_warmed_ms = 5;
+    trial_context_.announce(Activity::running);  // The queue may repeat a sample.
     restore();
     if (trial_context_.flush_cache) return trial_context_.flush_cache();
     if (expected_ms >= longest_warmed_ms) return;

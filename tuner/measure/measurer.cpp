@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "cache/blame.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/clock.hpp"
 #include "core/support/text.hpp"
+#include "tuner/base/buffer_plan.hpp"
 #include "tuner/base/statistics.hpp"
 #include "tuner/measure/array_file.hpp"
 
@@ -20,6 +22,14 @@ std::size_t flushed_bytes(const DeviceInfo& device) {
   return std::min(std::max(2 * device.l2_bytes, at_least), device.max_buffer_bytes);
 }
 
+// A host loop may wait for the device itself, so its own samples cannot show whether launches do.
+void try_gate(const DeviceResources& resources) {
+  const auto memory = resources.context.allocate(2 * guard_bytes);
+  const auto launch = [&] { resources.checks.write_guards(memory->handle(), 0, 0); };
+  for (const bool gated : {false, true})
+    resources.queue.time({.prepare = {}, .work = launch, .gated = gated, .started = {}});
+}
+
 }  // namespace
 
 Measurer::Measurer(const Instance& instance, DeviceContext& context, const Binary& support_kernel,
@@ -33,6 +43,7 @@ Measurer::Measurer(const Instance& instance, DeviceContext& context, const Binar
       trial_context_{resources_, arguments_, announce_, {}},
       power_meter_(power_meter_for(instance)) {
   if (space_.driver) driver_.emplace(trial_context_);
+  if (space_.driver && has_guards) try_gate(resources_);
   if (space_.l2 == L2State::warm) return;
   const std::size_t bytes = flushed_bytes(context.info());
   cache_flusher_ = context.allocate(bytes);
@@ -46,6 +57,7 @@ Result Measurer::attempt(const Settings& config, const std::function<void(Result
   Result result;
   result.config = config;
   std::optional<Fault> fault;
+  Evidence evidence;
   try {
     steps(result);
   } catch (const Rejection& rejection) {
@@ -55,19 +67,28 @@ Result Measurer::attempt(const Settings& config, const std::function<void(Result
     is_corrupted_ = is_corrupted_ || !device_responds();
   } catch (const DeviceFault& crash) {
     fault = {Status::crashed, crash.what()};
+  } catch (const DeviceError& error) {
+    fault = {Status::launch_error, error.what()};
+    evidence.is_external = true;
+  } catch (const std::bad_alloc&) {
+    fault = {Status::launch_error, "the host is out of memory"};
+    evidence.is_external = true;
   }
   if (!fault) {
+    if (queue_->launches_are_synchronous()) result.disturbance = Disturbance::no_gate;
     if (!result.samples_ms.empty()) result.time_ms = median(result.samples_ms);
     return result;
   }
   result.status = fault->status;
   result.message = fault->message;
+  result.blame = blame_for(result.status, result.message, evidence);
   result.samples_ms.clear();
   if (result.status == Status::timeout) {
     result.overrun = Overrun{false, space_.limits.run_seconds};
   }
   // Only a checked launch is known to have left the inputs alone.
-  is_corrupted_ = is_corrupted_ || result.status >= Status::out_of_bounds;
+  // A failed allocation leaves them half made.
+  is_corrupted_ = is_corrupted_ || result.status >= Status::out_of_bounds || !result.condemns();
   return result;
 }
 

@@ -46,12 +46,13 @@ std::optional<unsigned> GpuMonitor::processes() const {
                                                                     : std::nullopt;
 }
 
-std::string GpuMonitor::throttled_by() const {
+GpuMonitor::Throttle GpuMonitor::throttle() const {
   unsigned long long reasons = 0;
-  if (read_throttling_ == nullptr || read_throttling_(device_, &reasons) != nvml_success) return {};
-  if ((reasons & thermal_slowdown) != 0) return "its temperature";
-  if ((reasons & (power_brake | hardware_slowdown)) != 0) return "a hardware slowdown";
-  return (reasons & power_cap) != 0 ? "its power limit" : "";
+  if (read_throttling_ == nullptr || read_throttling_(device_, &reasons) != nvml_success)
+    return Throttle::none;
+  if ((reasons & thermal_slowdown) != 0) return Throttle::temperature;
+  if ((reasons & (power_brake | hardware_slowdown)) != 0) return Throttle::hardware;
+  return (reasons & power_cap) != 0 ? Throttle::power_limit : Throttle::none;
 }
 
 std::optional<double> GpuMonitor::joules() const {

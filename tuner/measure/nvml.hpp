@@ -16,8 +16,9 @@ class GpuMonitor {
 
   /// Those with a context on the GPU. Nothing where the library may not tell.
   [[nodiscard]] std::optional<unsigned> processes() const;
-  /// What holds its clocks down, such as "its power limit". Empty where nothing does.
-  [[nodiscard]] std::string throttled_by() const;
+  /// What holds its clocks down.
+  enum class Throttle : std::uint8_t { none, power_limit, temperature, hardware };
+  [[nodiscard]] Throttle throttle() const;
   /// A counter of the whole board's energy, which moves in steps. Nothing where the GPU has none.
   [[nodiscard]] std::optional<double> joules() const;
 

@@ -17,7 +17,9 @@ namespace {
 /// The steps before this still hold the idle time before the work.
 constexpr double settling_seconds = 0.15;
 constexpr double window_seconds = 0.28;
-constexpr double patience_seconds = 5;
+constexpr std::chrono::microseconds reading_interval(500);
+/// Five seconds' worth. They are counted, since the clock also runs while the process is suspended.
+constexpr int most_readings = 10'000;
 
 struct CounterStep {
   double seconds;
@@ -29,7 +31,7 @@ double watch_counter(const PowerMeter::Counter& counter, const std::atomic<bool>
   const Stopwatch clock;
   std::optional<double> last;
   std::optional<CounterStep> first;
-  while (!abandoned && clock.seconds() < patience_seconds) {
+  for (int reading = 0; !abandoned && reading < most_readings; ++reading) {
     const std::optional<double> joules = counter();
     if (!joules) throw Error("NVML failed to read the GPU's energy counter");
     const CounterStep now{clock.seconds(), *joules};
@@ -39,7 +41,7 @@ double watch_counter(const PowerMeter::Counter& counter, const std::atomic<bool>
         return (now.joules - first->joules) / (now.seconds - first->seconds);
     }
     last = joules;
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
+    std::this_thread::sleep_for(reading_interval);
   }
   throw Error("the GPU's energy counter stands still");
 }

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "cache/blame.hpp"
 #include "cache/known_results.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/hash.hpp"
@@ -74,6 +75,9 @@ Record record_of(const Result& result, Point point, const std::optional<Finals>&
   if (result.overrun && result.overrun->while_compiling)
     record.error_name = "CompilationFailedConfig";
   Json extras = Json::object();
+  if (result.blame != Blame::kernel) extras["warptune_blame"] = name_of(result.blame);
+  if (result.disturbance != Disturbance::none)
+    extras["warptune_disturbed"] = name_of(result.disturbance);
   add_figures(extras, "warptune_", result.resources);
   for (const auto& [kernel, used] : result.kernel_resources)
     add_figures(extras, fmt::format("warptune_{}_", kernel), used);

@@ -76,7 +76,7 @@ void Precompiler::conclude(CompiledCandidate& candidate) const {
     if (outcome.status != Status::ok) {
       if (candidate.error.empty()) candidate.error = outcome.log;
       // So that tuning need not find that out again. A time limit is for each machine to try.
-      if (outcome.status == Status::compile_error && !outcome.killed)
+      if (outcome.status == Status::compile_error && outcome.blame == Blame::kernel)
         store_.put_failure(kernel.digest, outcome.log);
       kernel.resources = {};
       continue;

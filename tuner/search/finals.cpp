@@ -27,6 +27,7 @@ struct Sampled {
   Series samples_ms{};
   Series costs{};
   Series watts{};
+  std::vector<Disturbance> disturbances{};
 };
 
 // Samples of one round share its conditions, so their ratio is free of slow drift.
@@ -66,6 +67,10 @@ std::vector<Finalist> rank(const std::vector<Sampled>& sampled) {
     Finalist finalist{one.known.config, times[i], spread(one.samples_ms), false, one.samples_ms};
     if (!one.watts.empty()) finalist.watts = median(one.watts);
     if (one.known.objective_cost) finalist.objective_cost = costs[i];
+    // A median is sound while most of its samples are.
+    std::vector<Disturbance> disturbances = one.disturbances;
+    std::ranges::sort(disturbances);
+    finalist.disturbance = disturbances[disturbances.size() / 2];
     ranking.push_back(std::move(finalist));
   }
   std::ranges::stable_sort(ranking, {}, &Finalist::cost);
@@ -166,6 +171,7 @@ class Race {
     if (timed.ok() && is_usable_time(timed.time_ms)) {
       one.samples_ms.push_back(timed.time_ms);
       one.costs.push_back(timed.cost());
+      one.disturbances.push_back(timed.disturbance);
       if (timed.watts) one.watts.push_back(*timed.watts);
       return true;
     }

@@ -2,18 +2,24 @@
 
 #include <algorithm>
 
+#include "cache/blame.hpp"
 #include "tuner/base/statistics.hpp"
 
 namespace warptune {
 
 ResultLog::ResultLog(const Instance& instance, KnownResults known, JournalWriter* journal)
-    : instance_(instance), known_results_(std::move(known)), journal_(journal) {}
+    : instance_(instance), known_results_(std::move(known)), journal_(journal) {
+  for (const auto& [key, result] : known_results_.results) {
+    if (calls_for_retiming(result.disturbance)) to_retime_.insert(key);
+  }
+}
 
 const Result* ResultLog::reusable(const Settings& config) const {
   const Result* result = known_results_.find(config);
   if (result == nullptr || result->status == Status::unfit || known_results_.is_void(*result))
     return nullptr;
-  if (result->killed || result->copied) return nullptr;
+  if (result->blame != Blame::kernel || result->copied || to_retime_.contains(config.key()))
+    return nullptr;
   if (!result->overrun) return result;
   const Limits& limits = instance_.space().limits;
   const double limit =
@@ -30,6 +36,7 @@ const Result& ResultLog::record(Result result) {
   result.timestamp = utc_timestamp();
   if (journal_ != nullptr) journal_->append(result);
   const Settings config = result.config;
+  to_retime_.erase(config.key());
   known_results_.add(std::move(result));
   return *known_results_.find(config);
 }

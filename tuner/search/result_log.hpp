@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "cache/known_results.hpp"
@@ -32,6 +33,8 @@ class ResultLog {
   const Instance& instance_;
   KnownResults known_results_;
   JournalWriter* journal_;
+  /// The keys of those whose time an earlier run took under a disturbance.
+  std::set<std::string> to_retime_;
 };
 
 }  // namespace warptune

@@ -1,11 +1,26 @@
 #include "tuner/workers/binary_store.hpp"
 
+#include <warptune/error.hpp>
+
+#include "cache/blame.hpp"
 #include "core/device/binary.hpp"
 #include "core/support/files.hpp"
 #include "core/support/hash.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
+namespace {
+
+// All that the store holds can be made again.
+std::optional<std::string> read_if_readable(const fs::path& file) {
+  try {
+    return read_file_if_present(file);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
 
 BinaryStore::BinaryStore(const CacheLayout& cache, const DeviceInfo& device,
                          const std::string& compiler) {
@@ -21,7 +36,7 @@ BinaryStore::BinaryStore(const CacheLayout& cache, const DeviceInfo& device,
 }
 
 std::optional<std::string> BinaryStore::find(const std::string& request_digest) const {
-  auto packed = read_file_if_present(folder_ / (slug(request_digest) + ".bin"));
+  auto packed = read_if_readable(folder_ / (slug(request_digest) + ".bin"));
   return packed && unpack_binary(*packed) ? packed : std::nullopt;
 }
 
@@ -30,8 +45,10 @@ void BinaryStore::put(const std::string& request_digest, std::string_view packed
 }
 
 std::optional<std::string> BinaryStore::find_failure(const std::string& request_digest) const {
-  auto log = read_file_if_present(folder_ / (slug(request_digest) + ".log"));
-  return log && !log->empty() ? log : std::nullopt;
+  auto log = read_if_readable(folder_ / (slug(request_digest) + ".log"));
+  const bool holds =
+      log && !log->empty() && blame_for(Status::compile_error, *log) == Blame::kernel;
+  return holds ? log : std::nullopt;
 }
 
 void BinaryStore::put_failure(const std::string& request_digest, std::string_view log) const {

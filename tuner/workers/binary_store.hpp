@@ -12,7 +12,7 @@ class BinaryStore {
  public:
   BinaryStore(const CacheLayout& cache, const DeviceInfo& device, const std::string& compiler);
 
-  /// The packed binary for a compile request. Nothing where it is absent or damaged.
+  /// The packed binary for a compile request. Nothing where it is absent, unreadable or damaged.
   [[nodiscard]] std::optional<std::string> find(const std::string& request_digest) const;
   void put(const std::string& request_digest, std::string_view packed) const;
 

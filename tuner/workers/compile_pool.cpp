@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <sched.h>
 #include <warptune/error.hpp>
 
 #include <algorithm>
 #include <cmath>
 
+#include "core/device/context.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -27,17 +27,6 @@ std::string name_of_front_end(const std::string& source) {
 
 }  // namespace
 
-std::size_t usual_compile_workers(const DeviceInfo& device, std::size_t sharers) {
-  // A batch system may allow fewer cores than the machine has.
-  cpu_set_t allowed;
-  const std::size_t all =
-      ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  const std::size_t cores = std::max<std::size_t>(1, all / sharers);
-  // Each OpenCL compiler holds a context, which takes hundreds of megabytes of a GPU's memory.
-  const bool holds_gpu_context = device.traits().compiles_in_driver && !device.is_cpu;
-  return holds_gpu_context ? std::min<std::size_t>(cores, 4) : cores;
-}
-
 CompilePool::CompilePool(const Instance& instance, const BinaryStore& store,
                          CompilePoolOptions options)
     : options_(std::move(options)),
@@ -46,11 +35,13 @@ CompilePool::CompilePool(const Instance& instance, const BinaryStore& store,
       limit_seconds_(instance.space().limits.compile_seconds),
       macro_facts_(macro_facts(instance)),
       slots_(options_.workers),
-      expects_front_ends_(device_.traits().compiles_to_ptx) {}
+      expects_front_ends_(device_.traits().compiles_to_ptx),
+      lost_binaries_(instance, options_.program) {}
 
 std::string CompilePool::request(CompileJob job) {
   std::string digest = job.request.digest();
   if (outcomes_.contains(digest) || unfinished_.contains(digest)) return digest;
+  lost_binaries_.note_request(digest, job);
   if (store_.find(digest)) {
     outcomes_[digest] = {};
     return digest;
@@ -90,7 +81,7 @@ const CompileOutcome* CompilePool::outcome(const std::string& digest) const {
 
 std::string CompilePool::binary(const std::string& digest) const {
   auto packed = store_.find(digest);
-  if (!packed) throw Error("a compiled binary left the cache during the run. Run it again.");
+  if (!packed) store_.put(digest, packed.emplace(lost_binaries_.recover(digest)));
   return std::move(*packed);
 }
 
@@ -178,7 +169,26 @@ void CompilePool::dispatch(Order order) {
 }
 
 void CompilePool::collect() {
-  for (Slot& slot : slots_) collect_from(slot);
+  try {
+    for (Slot& slot : slots_) collect_from(slot);
+  } catch (const DeviceError&) {
+    if (uses_one_process_ || !device_.traits().compiles_in_driver) throw;
+    use_one_process();
+  }
+}
+
+void CompilePool::use_one_process() {
+  uses_one_process_ = true;
+  for (Slot& slot : slots_) {
+    for (auto& [index, task] : slot.tasks) waiting_.push_front(std::move(task));
+  }
+  slots_ = std::vector<Slot>(1);
+}
+
+void CompilePool::release_idle_workers() {
+  for (Slot& slot : slots_) {
+    if (slot.size == 0) slot.worker.reset();
+  }
 }
 
 void CompilePool::collect_from(Slot& slot) {
@@ -212,9 +222,9 @@ void CompilePool::note_reply(Slot& slot, const Json& reply) {
     throw_if_disk_is_full(log);
     // PoCL gives no diagnostic where it cannot write its cache.
     const bool unexplained = !contains(lowercase(log), "error") && !contains(log, "fatal");
-    return finish(
-        slot, index,
-        {Status::compile_error, log, milliseconds, true, unexplained || reply.at("killed")});
+    const Blame blame =
+        blame_for(Status::compile_error, log, {.is_external = unexplained || reply.at("killed")});
+    return finish(slot, index, {Status::compile_error, log, milliseconds, true, blame});
   }
   if (!slot.was_given_front_end) {
     if (task.cap_varies && !reply.contains("front_end")) expects_front_ends_ = false;
@@ -241,19 +251,19 @@ void CompilePool::note_timeout(Slot& slot) {
 
 void CompilePool::note_death(Slot& slot) {
   const std::string cause = slot.worker->cause_of_death();
-  const bool killed = slot.worker->was_killed();
+  const Blame blame = blame_for(Status::compile_error, cause, slot.worker->evidence());
+  const bool is_external = blame == Blame::surroundings;
   slot.worker.reset();
   if (slot.size > 1) return end_batch(slot, BatchOutcome::too_large);
-  if (killed && retried_.insert(slot.tasks.at(0).digest).second) {
+  if (is_external && retried_.insert(slot.tasks.at(0).digest).second) {
     waiting_.push_back(std::move(slot.tasks.extract(0).mapped()));
     slot.size = 0;
     return;
   }
   if (!slot.started) throw Error("a compiler process died before its job: " + cause);
-  const char* advice = killed ? ". If memory ran out, lower --jobs" : "";
-  finish(
-      slot, 0,
-      {Status::compile_error, "error: the compiler crashed: " + cause + advice, 0, true, killed});
+  const char* advice = is_external ? ". If memory ran out, lower --jobs" : "";
+  finish(slot, 0,
+         {Status::compile_error, "error: the compiler crashed: " + cause + advice, 0, true, blame});
 }
 
 void CompilePool::finish(Slot& slot, std::size_t index, CompileOutcome outcome) {

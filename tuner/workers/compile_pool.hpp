@@ -13,6 +13,8 @@
 #include "tuner/workers/binary_store.hpp"
 #include "tuner/workers/compile_costs.hpp"
 #include "tuner/workers/compile_job.hpp"
+#include "tuner/workers/host_limits.hpp"
+#include "tuner/workers/lost_binaries.hpp"
 #include "tuner/workers/sharing/preprocessed.hpp"
 #include "tuner/workers/worker_process.hpp"
 
@@ -25,8 +27,7 @@ struct CompileOutcome {
   /// 0 for a binary that was compiled in an earlier run, or for an equal request.
   double milliseconds = 0;
   bool compiled_now = false;
-  /// From outside, and twice; or it failed without a diagnostic. Either says nothing of the source.
-  bool killed = false;
+  Blame blame = Blame::kernel;
 };
 
 struct CompilePoolOptions {
@@ -36,10 +37,6 @@ struct CompilePoolOptions {
   /// Whether to take the store's word that a request does not compile.
   bool reuses_failures = true;
 };
-
-/// As many compiler processes as suit the machine and the device, where `sharers` pools run at
-/// once.
-std::size_t usual_compile_workers(const DeviceInfo& device, std::size_t sharers = 1);
 
 /// Compiles in worker processes, so that a compiler that hangs or crashes can be replaced. Requests
 /// that are equal after preprocessing are compiled once, register caps share a front end, and nvcc
@@ -52,7 +49,7 @@ class CompilePool {
   std::string request(CompileJob job);
   /// Null while the request waits or compiles.
   [[nodiscard]] const CompileOutcome* outcome(const std::string& digest) const;
-  /// The packed binary of a request that compiled.
+  /// The packed binary of a request that compiled. One that has left the store is compiled again.
   [[nodiscard]] std::string binary(const std::string& digest) const;
 
   /// Takes in what has finished. Does not wait.
@@ -62,6 +59,13 @@ class CompilePool {
   void dispatch(Order order);
   /// Drops the waiting requests and kills the workers.
   void stop();
+
+  /// For a device that admits one process at a time, where a compiler holds a context: from here on
+  /// there is one worker. The pool calls it too, when a worker cannot open the device.
+  void use_one_process();
+  [[nodiscard]] bool uses_one_process() const { return uses_one_process_; }
+  /// Ends the workers that have no job, and so their contexts.
+  void release_idle_workers();
 
   [[nodiscard]] bool is_idle() const { return unfinished_.empty(); }
   [[nodiscard]] std::vector<WorkerProcess*> busy_workers() const;
@@ -117,6 +121,8 @@ class CompilePool {
   bool expects_front_ends_;
   CompileCosts costs_;
   BatchPlanner batches_;
+  mutable LostBinaries lost_binaries_;
+  bool uses_one_process_ = false;
 };
 
 }  // namespace warptune

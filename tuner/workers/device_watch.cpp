@@ -59,8 +59,24 @@ void DeviceWatch::ask_monitor() {
   const bool crowded = !device_.traits().compiles_in_driver && monitor_->processes() > 1U;
   if (crowded && was_crowded_) warn_once(std::string(used_by_another_process));
   was_crowded_ = crowded;
-  if (const std::string cause = monitor_->throttled_by(); !cause.empty())
-    warn_once("throttled by " + cause);
+  read_throttle();
+}
+
+void DeviceWatch::read_throttle() {
+  using enum GpuMonitor::Throttle;
+  since_throttle_read_ = Stopwatch();
+  throttle_ = monitor_->throttle();
+  if (throttle_ == power_limit) warn_once("throttled by its power limit");
+  if (throttle_ == temperature) warn_once("throttled by its temperature");
+  if (throttle_ == hardware) warn_once("throttled by a hardware slowdown");
+}
+
+Disturbance DeviceWatch::throttling() {
+  // The finals take hundreds of samples a second, and should not wait for NVML after each.
+  if (monitor_ && since_throttle_read_.seconds() >= 0.05) read_throttle();
+  if (throttle_ == GpuMonitor::Throttle::none) return Disturbance::none;
+  return throttle_ == GpuMonitor::Throttle::power_limit ? Disturbance::power_limit
+                                                        : Disturbance::slowdown;
 }
 
 void DeviceWatch::warn_once(const std::string& condition) {

@@ -21,8 +21,11 @@ class DeviceWatch {
   void look();
   void look_for_tuners();
   void ask_monitor();
+  /// The mark for a time that was taken just now.
+  Disturbance throttling();
 
  private:
+  void read_throttle();
   void warn_once(const std::string& condition);
 
   DeviceInfo device_;
@@ -30,6 +33,8 @@ class DeviceWatch {
   Warn warn_;
   FileDescriptor claim_;
   Stopwatch since_asked_;
+  Stopwatch since_throttle_read_;
+  GpuMonitor::Throttle throttle_ = GpuMonitor::Throttle::none;
   bool was_crowded_ = false;
   std::set<std::string> warned_;
 };

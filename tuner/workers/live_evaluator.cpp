@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cache/blame.hpp"
 #include "core/program/compiler_identity.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
@@ -101,12 +102,17 @@ std::optional<Result> LiveEvaluator::collect(std::optional<double> best_cost) {
 std::optional<Result> LiveEvaluator::advance(std::optional<double> best_cost, bool may_wait) {
   throw_if_interrupted();
   pool_.collect();
+  if (pool_.uses_one_process() && !uses_one_process_) use_one_process();
   // The device waits for the next call, which knows the best time that this result may change.
   if (auto result = take_measurement()) {
+    note_surroundings(*result);
     remember(*result);
     return result;
   }
-  if (auto result = take_compile_failure()) return result;
+  if (auto result = take_compile_failure()) {
+    note_surroundings(*result);
+    return result;
+  }
   if (auto result = take_repeated_work()) return result;
   dispatch(best_cost);
   if (!may_wait) return std::nullopt;
@@ -116,11 +122,54 @@ std::optional<Result> LiveEvaluator::advance(std::optional<double> best_cost, bo
   return std::nullopt;
 }
 
+void LiveEvaluator::warn_once(const std::string& message) {
+  if (warned_.insert(message).second) warn_(message);
+}
+
+void LiveEvaluator::note_surroundings(Result& result) {
+  if (result.blame != Blame::kernel) {
+    warn_once(
+        "a candidate failed for a reason that may lie outside the kernel, such as a lack of "
+        "memory. The next run tries such candidates again");
+  }
+  if (!result.ok()) return;
+  if (result.disturbance != Disturbance::none) {
+    warn_once(
+        fmt::format("candidates were {}. Their times may be too long, and the next run "
+                    "measures them again",
+                    describe(result.disturbance)));
+  }
+  result.disturbance = std::max(result.disturbance, watch_->throttling());
+}
+
+// An OpenCL compiler holds a context, and a GPU in exclusive-process mode has room for one. OpenCL
+// neither tells the mode nor has an error of its own for it, so any failure to open leads here.
+void LiveEvaluator::use_one_process() {
+  uses_one_process_ = compiling_turn_ = true;
+  pool_.use_one_process();
+  measurer_.stop();
+  if (being_measured_) queue_.push_front(*std::exchange(being_measured_, std::nullopt));
+}
+
+void LiveEvaluator::dispatch_in_one_process(std::optional<double> best_cost,
+                                            CompilePool::Order order) {
+  if (measurer_.busy()) return;
+  if (!compiling_turn_ || pool_.is_idle()) {
+    pool_.release_idle_workers();
+    start_next(best_cost);
+    compiling_turn_ = !measurer_.busy();
+  }
+  if (!compiling_turn_ || pool_.is_idle()) return;
+  measurer_.stop();
+  pool_.dispatch(order);
+}
+
 void LiveEvaluator::dispatch(std::optional<double> best_cost) {
-  if (!queue_.empty() || unconfirmed_failure_) measurer_.warm_up();
   // Once no more candidates come, the last compilation sets the time, so it should be a short one.
   const bool is_full = queue_.size() + (being_measured_ ? 1 : 0) >= capacity_;
   const auto order = is_full ? CompilePool::Order::as_requested : CompilePool::Order::longest_first;
+  if (uses_one_process_) return dispatch_in_one_process(best_cost, order);
+  if (!queue_.empty() || unconfirmed_failure_) measurer_.warm_up();
   if (!timed_on_host(instance_)) {
     start_next(best_cost);
     return pool_.dispatch(order);
@@ -177,7 +226,8 @@ std::optional<Result> LiveEvaluator::take_compile_failure() {
 }
 
 void LiveEvaluator::remember(const Result& result) {
-  if (!result.work.empty() && !result.killed) work_done_.try_emplace(result.work, result);
+  if (!result.work.empty() && result.blame == Blame::kernel)
+    work_done_.try_emplace(result.work, result);
 }
 
 std::optional<Result> LiveEvaluator::take_repeated_work() {
@@ -206,6 +256,15 @@ std::optional<Result> LiveEvaluator::take_measurement() {
     if (!result->ok() && device_has_worked_) fail_device(result->message);
     if (!result->ok()) fail_reference(std::move(*result));
     device_has_worked_ = true;
+    if (uses_one_process_) {
+      warn_once(instance_.device().selector() +
+                " admits one process at a time, so compiling and timing take turns");
+    }
+    if (measurer_.is_mps_client()) {
+      warn_once(instance_.device().selector() +
+                " is shared through MPS. Other clients lengthen the times, and a candidate that "
+                "crashes or hangs can make them fail. Tune without MPS if you can");
+    }
     return std::exchange(unconfirmed_failure_, std::nullopt);
   }
   Candidate candidate = std::move(*being_measured_);
@@ -214,8 +273,10 @@ std::optional<Result> LiveEvaluator::take_measurement() {
   // the process. So the blame must hold in a fresh one.
   const bool doubtful = result->status == Status::out_of_bounds ||
                         (result->status == Status::crashed && timed_on_host(instance_));
+  const bool may_have_passed =
+      result->blame == Blame::surroundings || result->disturbance == Disturbance::suspended;
   if ((doubtful && measurer_.last_job_had_predecessors()) ||
-      (result->killed && !std::exchange(candidate.was_killed, true))) {
+      (may_have_passed && !std::exchange(candidate.was_repeated, true))) {
     queue_.push_front(std::move(candidate));
     return std::nullopt;
   }
@@ -228,6 +289,13 @@ std::optional<Result> LiveEvaluator::poll_measurer() {
   try {
     return measurer_.poll();
   } catch (const InputError&) {
+    throw;
+  } catch (const DeviceError& error) {
+    if (!uses_one_process_ && instance_.device().traits().compiles_in_driver) {
+      use_one_process();
+      return std::nullopt;
+    }
+    if (device_has_worked_) fail_device(error.what());
     throw;
   } catch (const Error& error) {
     if (device_has_worked_) fail_device(error.what());
@@ -247,7 +315,7 @@ std::optional<Result> LiveEvaluator::compile_failure(const Candidate& candidate)
     const CompileOutcome& outcome = *pool_.outcome(digest);
     if (outcome.status == Status::ok) continue;
     Result result = failed(candidate.config, outcome.status, outcome.log);
-    result.killed = outcome.killed;
+    result.blame = outcome.blame;
     if (outcome.status == Status::timeout) {
       result.overrun = Overrun{true, instance_.space().limits.compile_seconds};
     }
@@ -264,7 +332,10 @@ void LiveEvaluator::fail_reference(Result result) {
                   is_default ? "the default, " + reference_.config.describe()
                              : instance_.space().reference_kernel->function,
                   name_of(result.status), result.message);
-  throw ReferenceFailed(std::move(result), message);
+  const char* const advice =
+      result.condemns() ? ""
+                        : ". The cause lies outside the kernel, so nothing is stored against it";
+  throw ReferenceFailed(std::move(result), message + advice);
 }
 
 Result LiveEvaluator::annotate(Result result, const Candidate& candidate) {

@@ -61,7 +61,7 @@ class LiveEvaluator : public Evaluator {
     std::vector<std::string> digests;
     /// Set for a finalist.
     std::optional<double> typical_ms;
-    bool was_killed = false;
+    bool was_repeated = false;
     /// As Result::work, once it is compiled.
     std::string work{};
   };
@@ -80,6 +80,10 @@ class LiveEvaluator : public Evaluator {
   void start_reference();
   void start_next(std::optional<double> best_cost);
   void dispatch(std::optional<double> best_cost);
+  void use_one_process();
+  void dispatch_in_one_process(std::optional<double> best_cost, CompilePool::Order order);
+  void note_surroundings(Result& result);
+  void warn_once(const std::string& message);
   [[nodiscard]] std::optional<Result> compile_failure(const Candidate& candidate) const;
   [[noreturn]] void fail_reference(Result result);
   Result annotate(Result result, const Candidate& candidate);
@@ -106,6 +110,9 @@ class LiveEvaluator : public Evaluator {
   bool device_has_worked_ = false;
   /// Where compiling and timing take turns: whose turn it is.
   bool compiling_turn_ = true;
+  /// The device admits one process at a time, so each turn ends the other side's worker.
+  bool uses_one_process_ = false;
+  std::set<std::string> warned_;
   std::set<std::string> compiled_;
   /// By Result::work.
   std::map<std::string, Result> work_done_;

@@ -66,7 +66,7 @@ void MeasurerProcess::start(const Settings& config, Json& job) {
   job_ = config;
   had_predecessors_ = jobs_started_++ > 1;
   watch(Activity::housekeeping);
-  reached_kernel_ = false;
+  reached_kernel_ = ran_kernel_ = false;
   worker_->send(job);
 }
 
@@ -96,13 +96,15 @@ void MeasurerProcess::watch(Activity activity) {
   const Limits& limits = instance_.space().limits;
   activity_ = activity;
   reached_kernel_ = true;
+  ran_kernel_ = ran_kernel_ || activity == Activity::running;
   if (activity == Activity::housekeeping) return worker_->set_limit(housekeeping_seconds);
   worker_->set_limit(grace_seconds +
                      (activity == Activity::running ? limits.run_seconds : limits.compile_seconds));
 }
 
-Result MeasurerProcess::lose_worker(Status status, std::string message) {
+Result MeasurerProcess::lose_worker(Status status, std::string message, Evidence evidence) {
   Result result = failed(*job_, status, std::move(message));
+  result.blame = blame_for(status, result.message, evidence);
   stop();
   return result;
 }
@@ -117,10 +119,14 @@ std::optional<Result> MeasurerProcess::poll() {
       if (!reached_kernel_ && jobs_started_ == 1) {
         throw Error("the measuring process died before it ran a kernel: " + cause);
       }
-      const bool killed = worker_->was_killed();
-      Result result = lose_worker(Status::crashed, "its process ended: " + cause);
-      result.killed = killed;
-      return result;
+      Evidence evidence = worker_->evidence();
+      const bool was_preparing = activity_ == Activity::housekeeping && !ran_kernel_;
+      evidence.is_external = evidence.is_external || was_preparing;
+      return lose_worker(
+          Status::crashed,
+          fmt::format("its process ended{}: {}",
+                      was_preparing ? " while the buffers were being prepared" : "", cause),
+          evidence);
     }
     if (event == Event::overdue && activity_ == Activity::housekeeping) {
       stop();
@@ -140,6 +146,10 @@ std::optional<Result> MeasurerProcess::poll() {
     }
     if (message.contains("activity")) {
       watch(message.at("activity"));
+      continue;
+    }
+    if (message.contains("mps")) {
+      is_mps_client_ = true;
       continue;
     }
     job_.reset();

@@ -37,12 +37,14 @@ class MeasurerProcess {
   [[nodiscard]] bool busy() const { return job_.has_value(); }
   /// Whether other candidates ran in the process before the last job.
   [[nodiscard]] bool last_job_had_predecessors() const { return had_predecessors_; }
+  /// Known once a job has ended.
+  [[nodiscard]] bool is_mps_client() const { return is_mps_client_; }
   [[nodiscard]] WorkerProcess* process() const { return worker_.get(); }
 
  private:
   void start(const Settings& config, Json& job);
   void watch(Activity activity);
-  Result lose_worker(Status status, std::string message);
+  Result lose_worker(Status status, std::string message, Evidence evidence = {});
 
   fs::path program_;
   const Instance& instance_;
@@ -51,6 +53,8 @@ class MeasurerProcess {
   std::optional<Settings> job_;
   Activity activity_ = Activity::housekeeping;
   bool reached_kernel_ = false;
+  bool ran_kernel_ = false;
+  bool is_mps_client_ = false;
   std::size_t jobs_started_ = 0;
   bool had_predecessors_ = false;
   std::set<std::string> loaded_finalists_;

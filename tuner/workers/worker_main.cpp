@@ -6,10 +6,12 @@
 
 #include <csignal>
 
+#include "cache/blame.hpp"
 #include "core/backends/discovery.hpp"
 #include "tuner/measure/captured_arguments.hpp"
 #include "tuner/measure/measurer.hpp"
 #include "tuner/workers/compile_worker.hpp"
+#include "tuner/workers/suspension.hpp"
 
 namespace warptune {
 namespace {
@@ -18,6 +20,13 @@ DeviceInfo device_in(const Json& opening) {
   DeviceInfo device = opening.at("device");
   device.index = opening.at("index");
   return device;
+}
+
+// On a CPU, and for a host loop, the time spent suspended is in the measurement.
+void note_suspension(Result& result) {
+  if (result.ok()) result.disturbance = std::max(result.disturbance, Disturbance::suspended);
+  if (result.status == Status::timeout)
+    result.blame = blame_for(result.status, result.message, {.is_external = true});
 }
 
 void serve_measurements(Channel& channel, const Json& opening) {
@@ -34,8 +43,12 @@ void serve_measurements(Channel& channel, const Json& opening) {
                           opening.at("problem"));
   const auto announce = [&](Activity activity) { channel.send({{"activity", activity}}); };
 
+  if (context->is_mps_client()) channel.send({{"mps", true}});
+
+  SuspensionWatch suspensions;
   std::optional<Measurer> measurer;
   for (Json job; channel.receive(job);) {
+    suspensions.take();
     const Settings config = job.at("config");
     std::vector<Binary> binaries;
     for (const Json& packed : job.at("binaries")) binaries.push_back(binary_in(packed));
@@ -51,6 +64,7 @@ void serve_measurements(Channel& channel, const Json& opening) {
       result =
           measurer->measure(config, binaries, best_ms, job.at("outputs_folder").get<std::string>());
     }
+    if (suspensions.take()) note_suspension(result);
     channel.send({{"result", result}, {"is_corrupted", measurer->is_corrupted()}});
   }
 }
@@ -73,6 +87,8 @@ int run_worker(std::string_view role) {
     return 0;
   } catch (const InputError& error) {
     channel.send({{"input_error", error.what()}});
+  } catch (const DeviceError& error) {
+    channel.send({{"device_error", error.what()}});
   } catch (const Error& error) {
     channel.send({{"error", error.what()}});
   }

@@ -11,12 +11,15 @@
 #include <unistd.h>
 #include <warptune/error.hpp>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
 #include <utility>
 
+#include "core/device/context.hpp"
 #include "core/support/text.hpp"
+#include "tuner/workers/host_limits.hpp"
 
 namespace warptune {
 namespace {
@@ -102,11 +105,21 @@ void WorkerProcess::send(const Json& message) {
 
 void WorkerProcess::set_limit(std::optional<double> seconds) {
   limit_seconds_ = seconds;
-  since_limit_ = Stopwatch();
+  since_limit_ = RunningTime();
+}
+
+bool WorkerProcess::is_stopped() {
+  siginfo_t change{};
+  if (::waitid(P_PID, static_cast<id_t>(pid_), &change, WSTOPPED | WCONTINUED | WNOHANG) == 0 &&
+      change.si_pid != 0) {
+    is_stopped_ = change.si_code != CLD_CONTINUED;
+  }
+  return is_stopped_;
 }
 
 WorkerProcess::Event WorkerProcess::poll(Json& message) {
   // The clock is read first: an answer that has arrived wins over a limit that has passed.
+  since_limit_.tick(!is_stopped());
   const bool overdue = limit_seconds_ && since_limit_.seconds() > *limit_seconds_;
   pollfd socket{channel_.descriptor(), POLLIN, 0};
   const int ready = ::poll(&socket, 1, 0);
@@ -114,13 +127,19 @@ WorkerProcess::Event WorkerProcess::poll(Json& message) {
   if (ready <= 0) return ready == 0 && overdue ? Event::overdue : Event::none;
   if (!channel_.receive(message)) return Event::died;
   if (message.contains("input_error")) throw InputError(message["input_error"].get<std::string>());
+  if (message.contains("device_error"))
+    throw DeviceError(message["device_error"].get<std::string>());
   if (message.contains("error")) throw Error(message["error"].get<std::string>());
   return Event::message;
 }
 
 std::string WorkerProcess::cause_of_death() {
   const int status = stop();
-  killed_ = WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+  // No kernel or compiler sends these to itself. The out-of-memory killer and schedulers do.
+  constexpr std::array from_outside{SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+  evidence_ = {
+      .is_external = WIFSIGNALED(status) && std::ranges::count(from_outside, WTERMSIG(status)) > 0,
+      .died_under_memory_limit = has_memory_limit()};
   std::string cause = WIFSIGNALED(status) ? std::string(::strsignal(WTERMSIG(status)))
                                           : fmt::format("exit status {}", WEXITSTATUS(status));
   constexpr off_t most_bytes = 1000;

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/support/clock.hpp"
+#include "cache/blame.hpp"
 #include "tuner/workers/channel.hpp"
+#include "tuner/workers/suspension.hpp"
 
 namespace warptune {
 
@@ -30,31 +31,35 @@ class WorkerProcess {
   /// A worker that has died shows it at the next poll().
   void send(const Json& message);
 
-  /// Sets the time from now within which the worker must answer. Nothing: no limit.
+  /// Sets the time from now within which the worker must answer. Nothing: no limit. Time during
+  /// which it or this process is suspended does not count.
   void set_limit(std::optional<double> seconds);
 
   enum class Event { none, message, died, overdue };
-  /// Does not wait. Throws the InputError or Error that the worker met, if that is its message.
+  /// Does not wait. Throws the InputError, DeviceError or Error that the worker met, if that is its
+  /// message.
   Event poll(Json& message);
 
   /// After Event::died: the signal or exit status, and the last lines that the worker printed.
   std::string cause_of_death();
 
-  /// After that: whether the signal was one that others send, as the out-of-memory killer does.
-  [[nodiscard]] bool was_killed() const { return killed_; }
+  /// After that: what the death shows of whose fault it was.
+  [[nodiscard]] Evidence evidence() const { return evidence_; }
 
   /// Returns when one of them may have an event, or a signal came, and after 50 ms at most.
   static void wait_for_any(const std::vector<WorkerProcess*>& workers);
 
  private:
   int stop();
+  bool is_stopped();
 
   Channel channel_;
   FileDescriptor error_output_;
   pid_t pid_ = 0;
-  bool killed_ = false;
+  Evidence evidence_;
+  bool is_stopped_ = false;
   std::optional<double> limit_seconds_;
-  Stopwatch since_limit_;
+  RunningTime since_limit_;
 };
 
 }  // namespace warptune

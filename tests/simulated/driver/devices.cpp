@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 #include "tests/simulated/driver/state.hpp"
@@ -10,6 +11,11 @@
 using namespace warptune::simulated;
 
 namespace {
+
+// Headers of CUDA 12.0 lack these.
+constexpr int mps_enabled = 133;
+constexpr int contained = 226;
+constexpr int tensor_memory_leak = 721;
 
 int value_of(CUdevice_attribute attribute, CUdevice device) {
   switch (attribute) {
@@ -20,13 +26,16 @@ int value_of(CUdevice_attribute attribute, CUdevice device) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 2048;
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return INT32_MAX;
-    default: return 65535;
+    default: return attribute == mps_enabled ? static_cast<int>(state().script.mps) : 65535;
   }
 }
 
 // The back end prints the number of any other error.
 const char* name_of(CUresult error) {
-  switch (error) {
+  switch (static_cast<int>(error)) {
+    case contained: return "CUDA_ERROR_CONTAINED";
+    case tensor_memory_leak: return "CUDA_ERROR_TENSOR_MEMORY_LEAK";
+    case CUDA_ERROR_OUT_OF_MEMORY: return "CUDA_ERROR_OUT_OF_MEMORY";
     case CUDA_ERROR_INVALID_VALUE: return "CUDA_ERROR_INVALID_VALUE";
     case CUDA_ERROR_ILLEGAL_ADDRESS: return "CUDA_ERROR_ILLEGAL_ADDRESS";
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: return "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES";
@@ -45,6 +54,8 @@ void read_script() {
     std::fprintf(stderr, "SIMULATED_CUDA_SCRIPT: %s\n", mistake.what());
     std::abort();
   }
+  const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+  state().script.blocking = blocking != nullptr && std::string_view(blocking) == "1";
   state().timeline.drift = state().script.drift;
 }
 
@@ -73,7 +84,13 @@ CUresult cuDeviceGet(CUdevice* device, int index) {
   return call([&] { *device = index; });
 }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) {
-  return call([&] { *bytes = 1UL << 36; });
+  return call([&] { *bytes = total_bytes; });
+}
+extern "C" CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return call([&] {
+    std::memset(uuid->bytes, 0x51, sizeof uuid->bytes);
+    uuid->bytes[15] = static_cast<char>(device);
+  });
 }
 CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
   return call([&] { std::snprintf(name, size, "Simulated GPU"); });

@@ -103,6 +103,7 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
     enqueue(stream, {.fixed_us = state().script.launch_us}, executable.last_run);
     for (const Work& node : executable.nodes) enqueue(stream, node);
     executable.last_run = stream.last;
+    if (state().script.blocking) wait_for_launch(stream);
   });
 }
 

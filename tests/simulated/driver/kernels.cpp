@@ -31,7 +31,9 @@ KernelRule next_rule(CUfunc_st& function, unsigned block) {
   const KernelRule* const rule = state().script.find(function.name, block);
   if (rule == nullptr) return {};
   trace(function, block);
-  return function.launches++ < rule->after ? KernelRule{.name = {}, .us = rule->us} : *rule;
+  return function.launches++ < rule->after
+             ? KernelRule{.name = {}, .us = rule->us, .blocking = rule->blocking}
+             : *rule;
 }
 
 Work work_of(const KernelRule& rule, const CUmod_st& module, const SimulatedLaunch& launch) {
@@ -73,6 +75,7 @@ void launch_kernel(CUfunc_st& function, unsigned grid, unsigned block, CUstream 
   if (!stream.capture) work.fixed_us = state().script.launch_us;
   enqueue(stream, std::move(work));
   this_thread().last_launch = launch;
+  if (state().script.blocking || rule.blocking) wait_for_launch(stream);
 }
 
 }  // namespace

@@ -23,12 +23,19 @@ void* allocate(std::size_t bytes) {
   return address;
 }
 
+std::size_t free_bytes() {
+  std::size_t bytes = state().script.free_bytes;
+  for (const auto& [address, size] : state().device_bytes) bytes -= size;
+  return bytes;
+}
+
 // Queued work may still use the memory.
 CUresult deallocate(void* address) {
   return call([&] {
     require_no_strict_capture();
     synchronize(current_context());
     require(state().allocations.erase(address) == 1, CUDA_ERROR_INVALID_VALUE);
+    state().device_bytes.erase(address);
   });
 }
 
@@ -42,7 +49,19 @@ CUresult queue_copy(void* to, const void* from, std::size_t bytes, CUstream stre
 }  // namespace
 
 CUresult cuMemAlloc(CUdeviceptr* memory, size_t bytes) {
-  return call([&] { *memory = std::bit_cast<CUdeviceptr>(allocate(bytes)); });
+  return call([&] {
+    require(bytes <= free_bytes(), CUDA_ERROR_OUT_OF_MEMORY);
+    void* const address = allocate(bytes);
+    state().device_bytes[address] = bytes;
+    *memory = std::bit_cast<CUdeviceptr>(address);
+  });
+}
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  return call([&] {
+    current_context();
+    *free = free_bytes();
+    *total = total_bytes;
+  });
 }
 CUresult cuMemFree(CUdeviceptr memory) {
   return deallocate(on_host(memory));

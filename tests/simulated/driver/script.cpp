@@ -40,6 +40,8 @@ void apply(const Word& word, KernelRule& rule) {
     rule.fault = word.error();
   } else if (word.is("hang")) {
     rule.hang = true;
+  } else if (word.is("blocking")) {
+    rule.blocking = true;
   } else {
     word.reject();
   }
@@ -56,6 +58,10 @@ void apply(const Word& word, Script& script) {
     script.drift = word.value<double>();
   } else if (word.is("init")) {
     script.init = word.error();
+  } else if (word.is("mps")) {
+    script.mps = true;
+  } else if (word.is("free_mb")) {
+    script.free_bytes = word.value<std::size_t>() << 20;
   } else if (script.kernels.empty()) {
     word.reject();
   } else {

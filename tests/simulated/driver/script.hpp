@@ -9,6 +9,8 @@
 
 namespace warptune::simulated {
 
+constexpr std::size_t total_bytes = std::size_t{1} << 36;
+
 struct KernelRule {
   std::string name;
   /// Threads in a block. 0 matches any number.
@@ -19,6 +21,7 @@ struct KernelRule {
   CUresult refuse = CUDA_SUCCESS;
   CUresult fault = CUDA_SUCCESS;
   bool hang = false;
+  bool blocking = false;
 };
 
 struct Script {
@@ -29,6 +32,11 @@ struct Script {
   /// The fraction of its time that a kernel gains in each second on the virtual clock.
   double drift = 0;
   CUresult init = CUDA_SUCCESS;
+  /// Every launch returns only when its kernel has ended.
+  bool blocking = false;
+  bool mps = false;
+  /// What other processes leave of the device's memory.
+  std::size_t free_bytes = total_bytes - (std::size_t{1} << 30);
   std::vector<KernelRule> kernels;
 
   /// The first rule that matches, or null.

@@ -106,6 +106,8 @@ struct State {
   Handles<CUgraph_st> graphs;
   Handles<CUgraphExec_st> executables;
   std::map<void*, std::vector<char>> allocations;
+  /// The size of each of those that is device memory.
+  std::map<void*, std::size_t> device_bytes;
   test::SimulatedLaunch last_run;
 };
 
@@ -164,6 +166,8 @@ CUstream_st& stream_at(CUstream handle);
 /// Queues the work, or adds it to the graph that the stream captures.
 void enqueue(CUstream_st& stream, Work work, const OperationPtr& also_after = nullptr);
 void synchronize(CUctx_st& context);
+/// For a launch that is synchronous. One that is captured runs nothing, and so does not wait.
+void wait_for_launch(CUstream_st& stream);
 
 // In graphs.cpp. Each of these invalidates the captures that it conflicts with, and then fails.
 /// For a call that is not allowed on a capturing stream.

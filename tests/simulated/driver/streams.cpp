@@ -66,6 +66,12 @@ void enqueue(CUstream_st& stream, Work work, const OperationPtr& also_after) {
   stream.last = state().timeline.issue(std::move(work), std::move(earlier));
 }
 
+void wait_for_launch(CUstream_st& stream) {
+  if (stream.capture) return;
+  wait_until_complete(end_of(stream));
+  require_no_fault(*stream.context);
+}
+
 void synchronize(CUctx_st& context) {
   std::vector<OperationPtr> all{context.legacy.last};
   for (const CUstream_st& stream : context.streams) all.push_back(stream.last);
