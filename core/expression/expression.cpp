@@ -205,7 +205,7 @@ std::uint64_t Expression::count(std::span<const Value> bindings) const {
   }
   if (*whole < 0 || *whole > std::numeric_limits<std::int64_t>::max()) {
     fail(bindings, fmt::format("{} is out of range", value.repr()),
-         "It must be from 0 to 2**63 - 1.");
+         "It must be from 0 to 2**63 - 1. A constraint can exclude a configuration.");
   }
   return static_cast<std::uint64_t>(*whole);
 }

@@ -63,9 +63,10 @@ DeviceInfo device_for(const std::string& named, const Space& space) {
     throw;
   } catch (const Error& error) {
     const bool cuda_alone = space.backends == std::vector{Backend::cuda};
-    throw Error(fmt::format(
-        "{} cannot run here: {}.{}", space.document->name, error.what(),
-        cuda_alone ? " If its kernels are portable, give each 'backends: [cuda, opencl]'." : ""));
+    throw Error(fmt::format("{} cannot run here: {}.{}", space.document->name, error.what(),
+                            cuda_alone ? " 'warptune compile' needs no GPU. If its kernels are "
+                                         "portable, give each 'backends: [cuda, opencl]'."
+                                       : ""));
   }
   require_backend(space, device);
   if (!device.why_not_cuda.empty()) warn(device.why_not_cuda);
