@@ -17,7 +17,12 @@ from typing import Any
 from common import BENCH, parser
 
 SOURCE = BENCH / "host_program.cu"
-VALUES = {"TILE_X": [32, 16, 64, 128], "TILE_Y": [8, 4], "ROWS": [1, 2, 3, 4], "RADIUS": [2, 1, 3, 4]}
+VALUES = {
+    "TILE_X": [32, 16, 64, 128],
+    "TILE_Y": [8, 4],
+    "ROWS": [1, 2, 3, 4],
+    "RADIUS": [2, 1, 3, 4],
+}
 
 
 def space(as_macros: bool) -> dict[str, Any]:

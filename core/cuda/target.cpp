@@ -140,7 +140,7 @@ std::optional<Target> take_target(std::vector<std::string>& words, std::uint64_t
     if (!contains(named, "_")) return std::nullopt;
     // Alone, -arch=sm_80 gives machine code and PTX.
     const std::string ptx = "compute" + named.substr(named.find('_'));
-    add_offers(join({ptx, codes.empty() ? named + "," + ptx : codes}, ","), offers);
+    add_offers(join({ptx, codes.empty() ? join({named, ptx}, ",") : codes}, ","), offers);
   }
   if (offers.empty()) return std::nullopt;
 

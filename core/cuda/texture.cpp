@@ -69,7 +69,7 @@ class Texture final : public DeviceTexture {
                                    CUdeviceptr memory) {
     // An axis that the array lacks is 0, and layers always count as its depth.
     const std::size_t axes = layout.rank - (layout.layered ? 1 : 0);
-    CUDA_ARRAY3D_DESCRIPTOR array{};
+    CUDA_ARRAY3D_DESCRIPTOR array{};  // NOLINT(*-enum-default-initialization): set below
     array.Width = layout.shape[0];
     array.Height = axes > 1 ? layout.shape[1] : 0;
     array.Depth = layout.layered || axes > 2 ? layout.shape[layout.rank - 1] : 0;
@@ -80,7 +80,7 @@ class Texture final : public DeviceTexture {
     check_accepted(driver().cuArray3DCreate(array_.out(), &array),
                    "create a texture's array of this shape");
 
-    CUDA_MEMCPY3D copy{};
+    CUDA_MEMCPY3D copy{};  // NOLINT(*-enum-default-initialization): set below
     copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
     copy.srcDevice = memory;
     copy.srcPitch = layout.pitch_bytes;

@@ -151,7 +151,7 @@ int main() { std::vector<float> host(STEP); }
   const auto launch = [&] {
     Options options;
     options.cache = project.cache();
-    options.log = [](auto...) {};
+    options.log = [](const auto&...) {};
     Kernel kernel(Device(device.selector()), project.space(), options);
     kernel.set_constant("factor", std::vector{3.0F});
     const Buffer<float> in(kernel.device(), std::vector(1000, 2.0F));

@@ -136,10 +136,10 @@ class DriverContract : public ::testing::TestWithParam<DriverKind> {
                                                    [] { return false; });
             open();
           }) {
-      const auto& api = test.api;
       CUdeviceptr address = 0;
-      WARPTUNE_MUST(cuMemHostGetDevicePointer(&address, &word_, 0));
-      WARPTUNE_MUST(cuStreamWaitValue32(stream, address, ticket, CU_STREAM_WAIT_VALUE_GEQ));
+      must(test.api->cuMemHostGetDevicePointer(&address, &word_, 0), "cuMemHostGetDevicePointer");
+      must(test.api->cuStreamWaitValue32(stream, address, ticket, CU_STREAM_WAIT_VALUE_GEQ),
+           "cuStreamWaitValue32");
     }
 
     void open() { std::atomic_ref(word_).store(ticket_); }

@@ -1,5 +1,7 @@
 // The reading and the layout of arguments. Nothing here needs a device.
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <set>
 
@@ -55,7 +57,8 @@ TEST_F(ArgumentKinds, FieldsLieWhereCudaPutsThem) {
                                                                       {"double4", 16, 48},
                                                                       {"complex64", 8, 16},
                                                                       {"complex128", 16, 32}}) {
-    EXPECT_THAT(layout_of(byte + "{value: 1, type: " + type + "}"), ElementsAre(0, offset, size))
+    EXPECT_THAT(layout_of(fmt::format("{}{{value: 1, type: {}}}", byte, type)),
+                ElementsAre(0, offset, size))
         << type;
   }
   EXPECT_THAT(layout_of(byte + "{name: a, type: half, size: n}, " + byte),

@@ -8,8 +8,8 @@
 
 namespace warptune {
 
-/// Spreads candidates over its own device and its peers, which are like it. Finalists are re-timed on its
-/// own alone. The candidates of a member that fails go to the others.
+/// Spreads candidates over its own device and its peers, which are like it. Finalists are re-timed
+/// on its own alone. The candidates of a member that fails go to the others.
 class SharedEvaluator final : public Evaluator {
  public:
   /// The collect() of `own` must not wait. Both must outlive this.

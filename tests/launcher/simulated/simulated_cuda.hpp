@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/cuda/driver.hpp"
 #include "core/backends/discovery.hpp"
+#include "core/cuda/driver.hpp"
 #include "tests/simulated/driver/probe.hpp"
 #include "tests/support/costs.hpp"
 #include "tests/support/marked_space.hpp"

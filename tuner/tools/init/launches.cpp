@@ -138,7 +138,8 @@ std::vector<std::string> block_of(const KernelDeclaration& kernel, const Declara
   const Tokens& code = found.code;
   const LocalValues values(found);
   for (std::size_t at : mentions_of(kernel, code)) {
-    if (code[++at] == "<" && !opens_launch(code, at)) at += enclosed(code, at).size() + 2;
+    ++at;
+    if (code[at] == "<" && !opens_launch(code, at)) at += enclosed(code, at).size() + 2;
     if (!opens_launch(code, at)) continue;
     const auto settings = split_outside_brackets(enclosed(code, at + 2), ",");
     if (settings.size() < 2) continue;

@@ -82,7 +82,7 @@ class SpaceWriter {
       const std::string more = (parameter.usual.empty() ? "" : ", default: " + parameter.usual) +
                                (parameter.replaces ? ", define: replace" : "");
       line(fmt::format("  {}: {}", parameter.name,
-                       more.empty() ? values : "{values: " + values + more + "}"),
+                       more.empty() ? values : fmt::format("{{values: {}{}}}", values, more)),
            parameter.values.size() > 1 ? ""
            : parameter.is_guess        ? "GUESS: list the values to try"
                                        : "add the values to try");
