@@ -76,9 +76,10 @@ TEST_F(SimulatedFinals, UnderDriftTheFasterKernelWinsThoughItWasMeasuredLast) {
   EXPECT_NEAR(run["speedup"], 1000.0 / 960, 0.015);
 }
 
+// From one sample to the next the drift exceeds a tie, so a fixed order would part the equal two.
 TEST_F(SimulatedFinals, UnderDriftEqualKernelsTieAndASlowerOneDoesNot) {
   write_space("[32, 64, 96]");
-  const Json run = tune("drift=2  kernel=k block=32 us=1030  kernel=k us=1000");
+  const Json run = tune("drift=4  kernel=k block=32 us=1060  kernel=k us=1000");
   ASSERT_GT(search_time_of(96), 1.01 * search_time_of(64)) << "the drift is too weak to mislead";
   const int winner = run["best"]["config"]["threads"];
   EXPECT_THAT(threads_of(run["ties"]), ElementsAre(winner == 64 ? 96 : 64));
@@ -108,9 +109,10 @@ TEST_F(SimulatedErrors, AnErrorThatIsNotStickyKeepsTheWorker) {
 
 using SimulatedTimeouts = SimulatedTuning;
 
+// The fault comes only if the hang is allowed to end, and so fails a broken limit after one launch.
 TEST_F(SimulatedTimeouts, TheWorkerOfAKernelThatHangsIsKilledAndTheRunGoesOn) {
   write_space("[32, 64, 96]", "limits: {run_seconds: 2}");
-  tune("kernel=k block=64 hang  kernel=k us=3");
+  tune("kernel=k block=64 hang fault=700  kernel=k us=3");
   ASSERT_EQ(statuses(), "32:ok 64:timeout 96:ok");
   EXPECT_THAT(message_of("64"), HasSubstr("outlasted run_seconds"));
   EXPECT_NE(worker_of(96), worker_of(64));
