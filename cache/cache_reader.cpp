@@ -1,5 +1,10 @@
 #include "cache/cache_reader.hpp"
 
+#include <algorithm>
+
+#include "cache/wrong_index.hpp"
+#include "core/support/hash.hpp"
+
 namespace warptune {
 
 template <typename Read>
@@ -51,6 +56,42 @@ std::shared_ptr<const Entry> CacheReader::entry(const EntryFolder& folder) {
   auto loaded = or_nothing([&] { return load_entry(folder, warnings_); });
   return entries_[folder.path.native()] =
              loaded ? std::make_shared<const Entry>(std::move(*loaded)) : nullptr;
+}
+
+const Measurements& CacheReader::measurements(const EntryFolder& folder) {
+  static const Measurements none;
+  const auto stored = entry(folder);
+  if (!entries_.contains(folder.path.native())) return none;
+  const auto [known, is_new] = measurements_.try_emplace(folder.path.native());
+  if (is_new) {
+    known->second = or_nothing([&] {
+      return Measurements(read_history(folder),
+                          stored ? stored->run_identity.conditions : Fingerprint());
+    });
+  }
+  return known->second;
+}
+
+bool CacheReader::was_valid(const EntryFolder& folder, const std::string& key) {
+  const auto stored = entry(folder);
+  if (!stored || was_wrong(folder, key)) return false;
+  const auto is_it = [&](const Settings& config) { return config.key() == key; };
+  return std::ranges::any_of(stored->ranking, is_it, &Finalist::config) ||
+         std::ranges::any_of(measurements(folder).valid, is_it);
+}
+
+bool CacheReader::was_wrong(const EntryFolder& folder, const std::string& key) {
+  const auto stored = entry(folder);
+  if (stored && stored->wrong) return std::ranges::count(*stored->wrong, digest(key)) > 0;
+  if (!entries_.contains(folder.path.native())) return false;
+  const auto [known, is_new] = wrong_.try_emplace(folder.path.native());
+  if (is_new) known->second = or_nothing([&] { return read_wrong_configurations(folder); });
+  return std::ranges::count(known->second, digest(key)) > 0;
+}
+
+std::vector<EntryFolder> CacheReader::indexed_as_wrong(const EntryFolder& folder,
+                                                       const std::string& key) {
+  return or_nothing([&] { return look_up_wrong_index(folder, digest(key)); });
 }
 
 }  // namespace warptune

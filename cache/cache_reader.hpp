@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cache/entry.hpp"
+#include "cache/measurements.hpp"
 #include "cache/problem_index.hpp"
 
 namespace warptune {
@@ -26,6 +27,14 @@ class CacheReader {
   const ProblemIndex& problems(const std::string& device, const std::string& version);
   /// Null where there is none.
   std::shared_ptr<const Entry> entry(const EntryFolder& folder);
+  /// Reads the journals whole, so it is slow.
+  const Measurements& measurements(const EntryFolder& folder);
+
+  // `key` is a configuration's.
+  bool was_valid(const EntryFolder& folder, const std::string& key);
+  bool was_wrong(const EntryFolder& folder, const std::string& key);
+  /// See look_up_wrong_index(). This alone is read anew each time.
+  std::vector<EntryFolder> indexed_as_wrong(const EntryFolder& folder, const std::string& key);
 
  private:
   template <typename Read>
@@ -38,6 +47,9 @@ class CacheReader {
   std::map<std::string, std::vector<std::string>> versions_;
   std::map<std::pair<std::string, std::string>, ProblemIndex> problems_;
   std::map<std::string, std::shared_ptr<const Entry>> entries_;
+  std::map<std::string, Measurements> measurements_;
+  /// For folders without an entry that lists them.
+  std::map<std::string, std::vector<std::string>> wrong_;
 };
 
 }  // namespace warptune

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cache/known_results.hpp"
+#include "cache/measurements.hpp"
 
 namespace warptune {
 namespace {
@@ -36,6 +37,7 @@ Entry make_entry(const History& history, const JournalHeader& header,
   const Result* by_default = known_results.find(entry.default_config);
   if (by_default != nullptr && by_default->ok()) entry.default_time_ms = by_default->time_ms;
   entry.journals = history.coverage;
+  entry.wrong = wrong_configurations(history);
   return entry;
 }
 
@@ -55,6 +57,8 @@ Entry parse_entry(const std::string& text, const fs::path& file) {
   const Json& default_time = json.at("default").at("time_ms");
   if (!default_time.is_null()) entry.default_time_ms = default_time.get<double>();
   entry.journals = coverage_from(json.at("journals"));
+  entry.wrong.reset();
+  if (json.contains("wrong")) json.at("wrong").get_to(entry.wrong.emplace());
   return entry;
 }
 
@@ -95,6 +99,7 @@ void write_entry(const EntryFolder& folder, const Entry& entry) {
   json["runners_up"] = std::vector<Finalist>(entry.ranking.begin() + 1, entry.ranking.end());
   json["displaced"] = entry.displaced;
   json["journals"] = entry.journals;
+  if (entry.wrong) json["wrong"] = *entry.wrong;
   replace_file(folder.entry_file(), to_indented(json));
 }
 

@@ -23,6 +23,8 @@ struct Entry {
   Settings default_config;
   std::optional<double> default_time_ms;
   Coverage journals;
+  /// See wrong_configurations(). Unset in an entry of the first release.
+  std::optional<std::vector<std::string>> wrong{std::in_place};
 
   [[nodiscard]] const Finalist& winner() const { return ranking[0]; }
 };

@@ -9,6 +9,7 @@
 #include <functional>
 
 #include "cache/blame.hpp"
+#include "cache/record_order.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
 #include "core/support/hash.hpp"
@@ -26,6 +27,8 @@ Json header_json(const JournalHeader& header) {
   json["started"] = header.started;
   if (!header.stands_for.empty()) json["stands_for"] = header.stands_for;
   if (!header.metrics.items.empty()) json["metrics"] = header.metrics;
+  if (header.after)
+    json["after"] = {{"journal", header.after->journal}, {"records", header.after->records}};
   return json;
 }
 
@@ -38,15 +41,20 @@ JournalHeader read_header(const Json& json, const fs::path& file) {
   }
   if (json.contains("stands_for")) header.stands_for = coverage_from(json.at("stands_for"));
   if (json.contains("metrics")) json.at("metrics").get_to(header.metrics);
+  if (const auto after = json.find("after"); after != json.end())
+    header.after = JournalPosition{after->at("journal"), count_from(after->at("records"))};
   return header;
 }
 
-void read_record(const Json& record, Journal& journal) {
-  if (record.contains("finals")) return journal.finals.push_back(record.at("finals"));
-  if (record.contains("restart")) return journal.restarts.push_back(record.at("restart"));
+// Returns the record's timestamp.
+std::string& read_record(const Json& record, Journal& journal) {
+  if (record.contains("finals"))
+    return journal.finals.emplace_back(record.at("finals").get<Finals>()).timestamp;
+  if (record.contains("restart"))
+    return journal.restarts.emplace_back(record.at("restart").get<std::string>());
   Result result = record.at("result");
   if (result.ok() && result.time_ms <= 0) throw Error("a time is not above zero");
-  journal.results.push_back(std::move(result));
+  return journal.results.emplace_back(std::move(result)).timestamp;
 }
 
 std::string line_of(const Json& record) {
@@ -76,7 +84,8 @@ Coverage coverage_from(const Json& json) {
   return coverage;
 }
 
-JournalHeader journal_header(const Instance& instance, const Fingerprint& conditions) {
+JournalHeader journal_header(const Instance& instance, const Fingerprint& conditions,
+                             std::optional<JournalPosition> after) {
   const Space& space = instance.space();
   JournalHeader header{
       {space.name, space.path.string(), space.driver ? space.name : space.kernels[0].function,
@@ -88,6 +97,7 @@ JournalHeader journal_header(const Instance& instance, const Fingerprint& condit
     header.parameters.items.push_back({space.parameters[i].name, instance.values()[i]});
   }
   if (space.metrics) header.metrics = space.metrics->formulas();
+  header.after = std::move(after);
   return header;
 }
 
@@ -95,13 +105,15 @@ std::optional<Journal> parse_journal(std::string_view text, const fs::path& file
                                      std::vector<std::string>& damage) {
   const std::vector<std::string> lines = split(text, '\n');
   std::optional<Journal> journal;
+  std::string latest;
   std::size_t unreadable = 0;
   for (const std::string& line : lines) {
     try {
       if (&line == lines.data()) {
-        journal = Journal{read_header(parse_stored_json(line), file), {}, {}, {}};
+        journal = Journal{read_header(parse_stored_json(line), file), {}, {}, {}, file.filename()};
+        latest = journal->header.started;
       } else if (journal && !trim(line).empty()) {
-        read_record(parse_stored_json(line), *journal);
+        keep_after(latest, read_record(parse_stored_json(line), *journal));
       }
     } catch (const NewerFormat&) {
       throw;
@@ -151,12 +163,12 @@ History read_history(const EntryFolder& folder) {
     if (auto journal = parse_journal(*text, file, history.damage))
       history.journals.push_back(std::move(*journal));
   }
+  order_journals(history.journals);
   std::erase_if(history.journals, [&](const Journal& journal) {
     const Coverage& originals = journal.header.stands_for;
     return !originals.empty() && covers(history.coverage, originals);
   });
-  std::ranges::stable_sort(history.journals, {},
-                           [](const Journal& journal) { return journal.header.started; });
+  history.last = last_position(history.journals);
   return history;
 }
 

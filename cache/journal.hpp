@@ -19,6 +19,13 @@ using Coverage = std::map<std::string, std::uint64_t>;
 
 Coverage coverage_from(const Json& json);
 
+struct JournalPosition {
+  /// The file's name.
+  std::string journal;
+  /// How many of its records there were.
+  std::size_t records = 0;
+};
+
 struct JournalHeader {
   RunIdentity run_identity;
   /// Each parameter's name with the list of its values, in the space's order.
@@ -31,10 +38,13 @@ struct JournalHeader {
   /// The name and the expression of each, so that the results file can be derived without the
   /// space.
   Settings metrics{};
+  /// The last record that the run knew of when it started. See record_order.hpp.
+  std::optional<JournalPosition> after{};
 };
 
 /// For a run that starts now.
-JournalHeader journal_header(const Instance& instance, const Fingerprint& conditions);
+JournalHeader journal_header(const Instance& instance, const Fingerprint& conditions,
+                             std::optional<JournalPosition> after = {});
 
 /// What one run recorded.
 struct Journal {
@@ -43,6 +53,8 @@ struct Journal {
   std::vector<Finals> finals;
   /// When the run declared all earlier results void.
   std::vector<std::string> restarts;
+  /// Of its file.
+  std::string name{};
 };
 
 /// Keeps every whole record. Nothing where there is no whole header. `file` is for messages.
@@ -50,7 +62,7 @@ struct Journal {
 std::optional<Journal> parse_journal(std::string_view text, const fs::path& file,
                                      std::vector<std::string>& damage);
 std::string journal_text(const Journal& journal);
-/// Names sort by the time at which their runs started.
+/// Names sort by the time at which their runs started, as their own clocks had it.
 std::string journal_name(const JournalHeader& header, std::string_view token);
 
 Coverage journals_in(const EntryFolder& folder);
@@ -62,6 +74,8 @@ struct History {
   /// One line for each journal with records that could not be read. A last record that a kill
   /// cut short is not damage: it was never reported as stored.
   std::vector<std::string> damage;
+  /// The latest of all records.
+  std::optional<JournalPosition> last{};
 };
 
 /// Keeps every whole record. Throws NewerFormat.

@@ -50,6 +50,68 @@ Setting read_forced_value(const std::string& pair, const Space& space, std::stri
   return {name, parse_setting_value(value)};
 }
 
+struct ForcedPart {
+  /// Unset for a part that is for every space.
+  std::optional<std::string> space;
+  /// NAME=VALUE. None for "default".
+  std::vector<std::string> pairs;
+};
+
+// "scale:block_size=128,per_thread=2;blur:tile=16".
+std::vector<ForcedPart> parts_of_forced(const std::string& text) {
+  std::vector<ForcedPart> parts;
+  for (std::string rest : split(text, ';')) {
+    if (trim(rest).empty()) continue;
+    ForcedPart& part = parts.emplace_back();
+    if (const std::size_t colon = rest.find(':'); colon < rest.find('=')) {
+      part.space = trim(std::string_view(rest).substr(0, colon));
+      rest.erase(0, colon + 1);
+    }
+    if (trim(rest) == "default") continue;
+    for (const std::string& piece : split(rest, ',')) {
+      // A text value may hold commas itself, as pair<int,int> does.
+      if (part.pairs.empty() || contains(piece, "=")) {
+        part.pairs.push_back(piece);
+      } else {
+        part.pairs.back() += "," + piece;
+      }
+    }
+  }
+  return parts;
+}
+
+bool is_tuned_space(const std::string& name, const std::vector<CacheLayout>& caches) {
+  return std::ranges::any_of(caches, [&](const CacheLayout& cache) {
+    try {
+      return std::ranges::any_of(cache.devices(), [&](const std::string& device) {
+        return is_folder(cache.space_folder(device, name));
+      });
+    } catch (const Error&) {
+      return false;  // The search for a winner warns of a cache that cannot be read.
+    }
+  });
+}
+
+// An application has several spaces, and each sees the parts for the others. So another name is a
+// doubt only if no cache knows it, and it resembles this space in its spelling or its parameters.
+void force(const std::string& text, const Space& space, std::string_view origin, Policy& policy) {
+  policy.forced = read_forced(text, space, origin);
+  const auto is_for_parameter = [&](std::string_view pair) {
+    return std::ranges::count(space.parameters, trim(pair.substr(0, pair.find('='))),
+                              &Variable::name) > 0;
+  };
+  for (const ForcedPart& part : parts_of_forced(text)) {
+    if (!part.space || part.space == space.name) continue;
+    const bool resembles = suggest(*part.space, {space.name}).starts_with("Did you mean") ||
+                           (!policy.forced && std::ranges::all_of(part.pairs, is_for_parameter));
+    if (!resembles || is_tuned_space(*part.space, policy.caches)) continue;
+    policy.warnings.push_back(fmt::format(
+        "{} names the space '{}', which no cache holds, so that part does not apply to '{}'. Did "
+        "you mean '{}'?",
+        origin, excerpt(*part.space), space.name, space.name));
+  }
+}
+
 void check_identity(const std::string& identity, std::string_view origin) {
   const std::size_t dash = identity.find('-');
   if (dash != std::string::npos && backend_named(identity.substr(0, dash)) &&
@@ -64,19 +126,13 @@ void check_identity(const std::string& identity, std::string_view origin) {
 
 }  // namespace
 
-// "scale:block_size=128,per_thread=2;blur:tile=16". A part that names no space is for every one.
 std::optional<Settings> read_forced(const std::string& text, const Space& space,
                                     std::string_view origin) {
   std::optional<Settings> forced;
-  for (std::string part : split(text, ';')) {
-    if (trim(part).empty()) continue;
-    if (const std::size_t colon = part.find(':'); colon < part.find('=')) {
-      if (trim(part.substr(0, colon)) != space.name) continue;
-      part.erase(0, colon + 1);
-    }
+  for (const ForcedPart& part : parts_of_forced(text)) {
+    if (part.space && part.space != space.name) continue;
     if (!forced) forced.emplace();
-    if (trim(part) == "default") continue;
-    for (const std::string& pair : split(part, ',')) {
+    for (const std::string& pair : part.pairs) {
       Setting setting = read_forced_value(pair, space, origin);
       std::erase_if(forced->items, [&](const Setting& old) { return old.name == setting.name; });
       forced->items.push_back(std::move(setting));
@@ -101,9 +157,9 @@ Policy resolve_policy(const PolicyRequest& request, const Space& space) {
     check_identity(policy.as_device = *identity, "WARPTUNE_AS_DEVICE");
   }
   if (!request.config.empty()) {
-    policy.forced = read_forced(request.config, space, "the forced configuration");
+    force(request.config, space, "the forced configuration", policy);
   } else if (const auto config = environment_variable("WARPTUNE_CONFIG")) {
-    policy.forced = read_forced(*config, space, "WARPTUNE_CONFIG");
+    force(*config, space, "WARPTUNE_CONFIG", policy);
   }
   return policy;
 }

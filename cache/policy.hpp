@@ -17,6 +17,8 @@ struct Policy {
   /// Runs whatever the caches hold. A parameter that it leaves out takes its default.
   std::optional<Settings> forced{};
   bool strict = false;
+  /// Of settings that have no effect, and were probably meant to.
+  std::vector<std::string> warnings{};
 };
 
 /// What is set in code or on a command line. The environment fills in what is left unset.

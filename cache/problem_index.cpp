@@ -45,6 +45,12 @@ struct Position {
 
 }  // namespace
 
+std::string kind_of_problem(const std::string& name) {
+  Position position;
+  position.read(name);
+  return position.kind;
+}
+
 // An application waits for this, so it neither sorts, nor builds paths, nor asks for file types.
 ProblemIndex::ProblemIndex(const fs::path& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);

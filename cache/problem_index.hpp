@@ -7,6 +7,9 @@
 
 namespace warptune {
 
+/// The name of a problem's folder without its numbers.
+std::string kind_of_problem(const std::string& name);
+
 /// The problems that one version of a kernel is tuned for on one device, known from the names of
 /// their folders alone.
 class ProblemIndex {
@@ -31,7 +34,7 @@ class ProblemIndex {
     /// One row for each name.
     std::vector<double> coordinates;
   };
-  /// By a folder's name without its numbers.
+  /// By kind_of_problem().
   std::map<std::string, Kind> kinds_;
 };
 

@@ -54,70 +54,36 @@ class Selector::ProblemLookup {
   ProblemLookup(Selector& selector, const Instance& instance, const Refusals& refused)
       : selector_(selector),
         instance_(instance),
-        refused_(refused),
         stands_in_(selector.policy_.as_device.starts_with(name_of(instance.device().backend))),
         device_(stands_in_ ? selector.policy_.as_device : instance.device().identity()),
-        problem_(folder_name(instance.problem())) {}
+        problem_(folder_name(instance.problem())),
+        lender_(selector.readers_, {device_, selector.version_, problem_}, instance, refused) {}
 
   Selection run() {
-    if (take_exact() || take_nearest_problem() || take_similar_device()) return selection_;
-    selection_.config = default_config(instance_);
-    selection_.reason = account() + "; the space's default runs";
+    if (!take_exact() && !take_nearest_problem() && !take_similar_device()) take_default();
     return selection_;
   }
 
  private:
-  struct Found {
-    std::shared_ptr<const Entry> entry;
-    EntryFolder folder;
-  };
-
-  Found load(CacheReader& reader, const std::string& device, const std::string& problem) {
-    Found found{nullptr, reader.folder(device, selector_.version_, problem)};
-    found.entry = reader.entry(found.folder);
-    if (found.entry) reinstate_displaced(found);
-    return found;
+  void take_default() {
+    selection_.config = default_config(instance_);
+    selection_.reason = account() + "; the space's default runs";
   }
 
-  // Another space of this name and kernel, with fewer values, may have been tuned since.
-  void reinstate_displaced(Found& found) const {
-    const auto usable = std::ranges::find_if(
-        found.entry->displaced, [&](const Finalist& old) { return !why_unusable(old); });
-    if (usable == found.entry->displaced.end()) return;
-    Entry amended = *found.entry;
-    amended.ranking.insert(amended.ranking.begin(), *usable);
-    found.entry = std::make_shared<const Entry>(std::move(amended));
-  }
-
-  [[nodiscard]] std::optional<std::string> why_unusable(const Finalist& winner) const {
-    try {
-      const Settings& config = winner.config;
-      if (auto why = instance_.why_excluded(config)) return why;
-      const auto refusal =
-          refused_.empty() ? refused_.end() : refused_.find(in_order(config).key());
-      return refusal != refused_.end() ? refusal->second : instance_.why_unfit(config);
-    } catch (const InputError&) {
-      return "its launch cannot be computed for this problem";
+  bool take(Offer offer, Source source, const std::string& reason) {
+    if (offer.is_runner_up && offer.config.key() == default_config(instance_).key()) {
+      take_default();
+      return true;
     }
-  }
-
-  [[nodiscard]] Settings in_order(const Settings& config) const {
-    Settings ordered;
-    for (const Variable& parameter : instance_.space().parameters) {
-      ordered.items.push_back({parameter.name, *config.find(parameter.name)});
-    }
-    return ordered;
-  }
-
-  bool take(Found found, Source source, const std::string& reason) {
-    const Entry& entry = *found.entry;
-    selection_.config = in_order(entry.winner().config);
+    const Entry& entry = *offer.entry;
+    selection_.config = lender_.in_order(offer.config);
     selection_.source = source;
     selection_.reason = reason;
     selection_.differences = differences_between(entry.run_identity, instance_);
     if (source != Source::similar_device && !stands_in_) mark_for_retuning(entry);
-    selection_.entry = std::move(found.entry);
-    selection_.folder = std::move(found.folder);
+    selection_.entry = std::move(offer.entry);
+    selection_.folder = std::move(offer.folder);
+    selection_.is_runner_up = offer.is_runner_up;
     return true;
   }
 
@@ -148,7 +114,7 @@ class Selector::ProblemLookup {
   [[nodiscard]] std::string account() const {
     return (selection_.stale ? "the tuned entry is stale: " + staleness_
                              : "nothing is tuned for " + run_identity()) +
-           passed_over_;
+           lender_.passed_over();
   }
 
   void mark_stale(const std::string& cause) {
@@ -156,17 +122,28 @@ class Selector::ProblemLookup {
     staleness_ = cause;
   }
 
+  // A later cache's winner does not stand against an earlier cache that found it wrong.
+  std::optional<std::string> why_overruled(const Offer& offer) {
+    for (CacheReader* earlier = selector_.readers_.data(); earlier != offer.reader; ++earlier) {
+      const EntryFolder folder = earlier->folder(device_, selector_.version_, problem_);
+      if (earlier->was_wrong(folder, offer.config.key()))
+        return fmt::format("{} records it as wrong", folder.path.string());
+    }
+    return std::nullopt;
+  }
+
   bool take_exact() {
     for (CacheReader& reader : selector_.readers_) {
-      Found found = load(reader, device_, problem_);
-      if (!found.entry) continue;
-      const Finalist& winner = found.entry->winner();
-      if (const auto why = why_unusable(winner)) {
-        mark_stale(fmt::format("its winner is {}, and {}", winner.config.describe(), *why));
+      Offer offer = lender_.winner_of(reader, device_, problem_);
+      if (!offer.entry) continue;
+      auto why = lender_.why_unusable(offer.config);
+      if (!why) why = why_overruled(offer);
+      if (why) {
+        mark_stale(fmt::format("its winner is {}, and {}", offer.config.describe(), *why));
         continue;
       }
       selection_.stale = false;
-      return take(std::move(found), Source::exact, "tuned for " + run_identity());
+      return take(std::move(offer), Source::exact, "tuned for " + run_identity());
     }
     if (!selection_.stale) explain_other_kernel();
     return false;
@@ -194,46 +171,15 @@ class Selector::ProblemLookup {
     if (!fewest.empty()) mark_stale(fewest);
   }
 
-  std::optional<Found> nearest_on(const std::string& device) {
-    struct Candidate {
-      double distance;
-      CacheReader* reader;
-      const std::string* name;
-    };
-    std::vector<Candidate> candidates;
-    for (CacheReader& reader : selector_.readers_) {
-      const auto neighbours = reader.problems(device, selector_.version_).neighbours(problem_);
-      candidates.reserve(candidates.size() + neighbours.size());
-      for (const auto& [distance, name] : neighbours)
-        candidates.push_back({distance, &reader, name});
-    }
-    // The order is total, so that every rank of a job chooses alike. The first nearly always
-    // serves, so nothing is sorted.
-    const auto nearer = [](const Candidate& a, const Candidate& b) {
-      return std::tie(a.distance, a.reader, *a.name) < std::tie(b.distance, b.reader, *b.name);
-    };
-    for (auto next = candidates.begin(); next != candidates.end(); ++next) {
-      std::iter_swap(next, std::min_element(next, candidates.end(), nearer));
-      if (device == device_ && *next->name == problem_) continue;
-      Found found = load(*next->reader, device, *next->name);
-      if (!found.entry) continue;
-      const auto why = why_unusable(found.entry->winner());
-      if (!why) return found;
-      if (passed_over_.empty()) {
-        passed_over_ =
-            fmt::format("; {} from {}/{} is passed over, as {}",
-                        found.entry->winner().config.describe(), device, *next->name, *why);
-      }
-    }
-    return std::nullopt;
-  }
-
   bool take_nearest_problem() {
-    auto found = nearest_on(device_);
+    auto found = lender_.nearest_on(device_);
     if (!found) return false;
+    const std::string problem = found->entry->run_identity.problem.describe();
     const std::string reason =
-        fmt::format("{}; the nearest problem with a valid winner is {}", account(),
-                    found->entry->run_identity.problem.describe());
+        found->is_runner_up
+            ? fmt::format("{}; this is the best that fits of those measured{}{}", account(),
+                          problem.empty() ? "" : " for ", problem)
+            : fmt::format("{}; the nearest problem with a valid winner is {}", account(), problem);
     return take(std::move(*found), Source::nearest_problem, reason);
   }
 
@@ -242,10 +188,10 @@ class Selector::ProblemLookup {
     std::set<std::string> others;
     for (CacheReader& reader : selector_.readers_)
       others.insert(reader.devices().begin(), reader.devices().end());
-    std::optional<Found> best;
+    std::optional<Offer> best;
     for (const std::string& device : others) {
       if (device == device_ || !device.starts_with(name_of(here.backend))) continue;
-      auto found = nearest_on(device);
+      auto found = lender_.nearest_on(device);
       if (!found || found->entry->run_identity.device.is_cpu != here.is_cpu) continue;
       if (!best || dissimilarity(here, found->entry->run_identity.device) <
                        dissimilarity(here, best->entry->run_identity.device)) {
@@ -255,20 +201,20 @@ class Selector::ProblemLookup {
     if (!best) return false;
     const RunIdentity& prior = best->entry->run_identity;
     const std::string name(trim(prior.device.identity() + " " + prior.problem.describe()));
-    const std::string reason = fmt::format("{}; borrowed from {}: {}", account(), name,
+    const std::string reason = fmt::format("{}; {}borrowed from {}: {}", account(),
+                                           best->is_runner_up ? "the best that fits is " : "", name,
                                            join(differences_between(prior, instance_), ", "));
     return take(std::move(*best), Source::similar_device, reason);
   }
 
   Selector& selector_;
   const Instance& instance_;
-  const Refusals& refused_;
   /// An override for one back end leaves a process's devices of the other as they are.
   bool stands_in_;
   std::string device_;
   std::string problem_;
+  Lender lender_;
   std::string staleness_;
-  std::string passed_over_;
   Selection selection_;
 };
 
@@ -281,7 +227,8 @@ Selector::Selector(const Space& space, Policy policy, Fingerprint conditions)
     : policy_(std::move(policy)),
       conditions_(std::move(conditions)),
       kernel_(kernel_fingerprint(space)),
-      version_(digest_of(kernel_)) {
+      version_(digest_of(kernel_)),
+      warnings_(policy_.warnings) {
   for (const CacheLayout& cache : policy_.caches)
     readers_.emplace_back(cache, space.name, warnings_);
 }
@@ -292,6 +239,7 @@ Selection Selector::select(const Instance& instance, const Refusals& refused) {
     forced.config = forced_config(instance, *policy_.forced);
     forced.source = Source::forced;
     forced.reason = "the configuration is forced";
+    forced.warnings = std::exchange(warnings_, {});
     return forced;
   }
   Selection selection = ProblemLookup(*this, instance, refused).run();

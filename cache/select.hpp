@@ -1,11 +1,10 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "cache/cache_reader.hpp"
+#include "cache/lender.hpp"
 #include "cache/policy.hpp"
 
 namespace warptune {
@@ -22,22 +21,22 @@ struct Selection {
   /// Where the configuration comes from, unless it is the default or forced.
   std::shared_ptr<const Entry> entry;
   EntryFolder folder;
+  /// It is not that entry's winner, which does not fit.
+  bool is_runner_up = false;
   /// The parts in which that entry's key is not the one asked for: "n is 4096 there and 5000 here".
   std::vector<std::string> differences;
   /// This device was tuned for the space, but that no longer applies.
   bool stale = false;
   /// The winner is used, but was measured under other conditions or by an unfinished run.
   bool retune = false;
-  /// Files that could not be read. They never stop a launch.
+  /// Files that could not be read, and doubtful settings. They never stop a launch.
   std::vector<std::string> warnings;
 };
 
-/// Why a configuration turned out not to run, by its key.
-using Refusals = std::map<std::string, std::string>;
-
 /// Chooses for one space on one device: the exact entry; else the nearest problem's on a
 /// logarithmic scale; else the most similar device's; else the default. Each step looks in every
-/// cache before the next is taken. A winner must meet the constraints and fit the device.
+/// cache before the next is taken. A configuration must meet the constraints and fit the device,
+/// and one from elsewhere must not be known to be wrong.
 class Selector {
  public:
   /// `conditions` are the present ones, as far as the caller knows them.

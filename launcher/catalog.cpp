@@ -67,7 +67,7 @@ Catalog::Chosen Catalog::choose(const Settings& problem,
     } catch (const Error& error) {
       if (!selection.entry) throw;
       const std::string_view cause = error.what();
-      refused[selection.config.key()] =
+      (selection.is_runner_up ? refused.runners_up : refused.winners)[selection.config.key()] =
           fmt::format("it cannot run ({})", cause.substr(0, cause.find(":\n")));
       log_.warn(fmt::format("passing over {} from {}: {}", selection.config.describe(),
                             selection.folder.entry_file().string(), cause));

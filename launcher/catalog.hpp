@@ -22,7 +22,7 @@ class Catalog {
     Selection selection;
   };
   /// `problem` must name every dimension: a forgotten size must not turn into a wrong grid.
-  /// `load` tries the choice out. Where it throws Error for a cache's winner, the next is chosen.
+  /// `load` tries the choice out. Where it throws Error for one from a cache, the next is chosen.
   Chosen choose(const Settings& problem, const std::function<void(const Chosen&)>& load = {});
 
   [[nodiscard]] const Space& space() const { return *space_; }

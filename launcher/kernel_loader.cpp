@@ -2,30 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/program/translate.hpp"
 
 namespace warptune {
 namespace {
-
-bool is_compiled_with(const Variable& dimension, const KernelSpec& kernel) {
-  const auto uses = [&](const Expression& expression) {
-    return std::ranges::count(expression.names_used(), dimension.slot, &ScopeName::slot) > 0;
-  };
-  bool in_function = false;
-  for_each_word(kernel.function, [&](auto word) { in_function |= word == dimension.name; });
-  return in_function || dimension.define != Define::never || uses(kernel.max_registers) ||
-         (kernel.compiler && uses(*kernel.compiler)) ||
-         std::ranges::any_of(kernel.options, uses, &CompileOption::when) ||
-         std::ranges::any_of(kernel.defines, [&](const auto& macro) { return uses(macro.second); });
-}
-
-bool depends_on_problem(const Space& space, const KernelSpec& kernel) {
-  return std::ranges::any_of(space.problem, [&](const Variable& dimension) {
-    return is_compiled_with(dimension, kernel);
-  });
-}
 
 // A cubin is for an architecture. An OpenCL binary is for whatever its runtime decides.
 bool shares_binaries(const DeviceInfo& tuned_on, const DeviceInfo& here) {
@@ -41,15 +21,13 @@ std::shared_ptr<DeviceKernel> KernelLoader::load(const Catalog::Chosen& chosen,
                                                  const LaunchShape& shape) {
   const auto& [instance, selection] = chosen;
   const std::string carveout = shape.shared_carveout ? std::to_string(*shape.shared_carveout) : "";
-  const std::string config = fmt::format("{}/{}/{}", kernel.name, selection.config.key(), carveout);
-  if (const auto known = by_config_.find(config); known != by_config_.end()) return known->second;
-
+  // The problem can reach the code in many ways, even through the grid. Only the whole request
+  // tells whether two sizes share a binary.
   const CompileRequest request = translate(instance, kernel, selection.config);
   const std::string digest = request.digest();
   std::shared_ptr<DeviceKernel>& loaded = by_request_[digest + carveout];
   if (!loaded) loaded = load_stored(selection, digest);
   if (!loaded) loaded = compile(chosen, request);
-  if (!depends_on_problem(instance.space(), kernel)) by_config_[config] = loaded;
   return loaded;
 }
 

@@ -33,8 +33,6 @@ class KernelLoader {
   Compilers compilers_;
   /// By the digest of the compile request, and the carve-out, which is the loaded kernel's own.
   std::map<std::string, std::shared_ptr<DeviceKernel>> by_request_;
-  /// The same by kernel and configuration, which spares a new size the assembling of its sources.
-  std::map<std::string, std::shared_ptr<DeviceKernel>> by_config_;
   /// The logs of requests that do not compile, by digest.
   std::map<std::string, std::string> failures_;
 };

@@ -135,6 +135,14 @@ TEST_P(Choosing, AProblemValueThatIsAMacroGetsItsOwnBinary) {
   EXPECT_EQ(data.read()[0], 210);
 }
 
+TEST_P(Choosing, AGridThatIsAMacroGivesEachSizeItsOwnBinary) {
+  project.edit("space.yaml", "function: k,", "function: k, convention: kernel_tuner,");
+  project.edit("kernel.cu", "+ mark", "+ grid_size_x");
+  Kernel kernel = open();
+  EXPECT_EQ(mark_run_by(kernel, 64), 1);
+  EXPECT_EQ(mark_run_by(kernel, 640), 10);
+}
+
 // Scenario 27.
 TEST_P(Choosing, QueryNamesTheEntryAndThePartOfTheKeyThatDiffered) {
   const EntryFolder folder = store_winner(project.cache(), on(renamed(), 1000), marked(4));

@@ -78,8 +78,10 @@ class CompileCommand final : public Command {
  private:
   [[nodiscard]] Settings chosen_config(const Instance& instance) const {
     if (config_.empty()) return default_config(instance);
-    return forced_config(instance,
-                         read_forced(config_, instance.space(), "--config").value_or(Settings()));
+    const auto given = read_forced(config_, instance.space(), "--config");
+    if (!given)
+      warn(fmt::format("--config {} is not for the space '{}'", config_, instance.space().name));
+    return forced_config(instance, given.value_or(Settings()));
   }
 
   // OpenCL kernels also take constant and shared memory as parameters, so only a launch can tell.

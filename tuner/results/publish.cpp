@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cache/measurements.hpp"
+#include "cache/wrong_index.hpp"
 #include "core/support/files.hpp"
 #include "tuner/results/cached_sets.hpp"
 #include "tuner/results/kernel_tuner.hpp"
@@ -40,6 +42,7 @@ void publish(const EntryFolder& folder, const FindBinary& find_binary) {
   for (int tries = 0; tries < 3; ++tries) {
     const History history = read_history(folder);
     if (history.journals.empty()) return;
+    add_to_wrong_index(folder, wrong_configurations(history));
     if (const auto entry = derive_entry(history)) {
       publish_entry(folder, *entry, find_binary);
     } else {

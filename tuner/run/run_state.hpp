@@ -27,7 +27,7 @@ struct RunState {
   Settings default_config = warptune::default_config(instance);
   History history = read_history_to_extend(folder);
   BinaryStore store{cache, instance.device(), job.conditions.at("compiler")};
-  JournalWriter journal{folder, journal_header(instance, job.conditions)};
+  JournalWriter journal{folder, journal_header(instance, job.conditions, history.last)};
   ResultLog result_log{instance, known_results_under(history, job.conditions), &journal};
   LiveEvaluator live{instance, store, options.workers,
                      [this](const std::string& message) { warn(message); }};

@@ -3,13 +3,19 @@
 #include <algorithm>
 
 #include "cache/blame.hpp"
+#include "cache/record_order.hpp"
 #include "tuner/base/statistics.hpp"
 
 namespace warptune {
 
 ResultLog::ResultLog(const Instance& instance, KnownResults known, JournalWriter* journal)
-    : instance_(instance), known_results_(std::move(known)), journal_(journal) {
+    : instance_(instance),
+      known_results_(std::move(known)),
+      journal_(journal),
+      latest_(known_results_.restarted) {
+  if (known_results_.finals) latest_ = std::max(latest_, known_results_.finals->timestamp);
   for (const auto& [key, result] : known_results_.results) {
+    latest_ = std::max(latest_, result.timestamp);
     if (calls_for_retiming(result.disturbance)) to_retime_.insert(key);
   }
 }
@@ -35,6 +41,7 @@ const Result& ResultLog::record(Result result) {
   }
   result.timestamp = utc_timestamp();
   if (journal_ != nullptr) journal_->append(result);
+  keep_after(latest_, result.timestamp);
   const Settings config = result.config;
   to_retime_.erase(config.key());
   known_results_.add(std::move(result));
@@ -42,14 +49,16 @@ const Result& ResultLog::record(Result result) {
 }
 
 void ResultLog::restart() {
-  const std::string now = utc_timestamp();
+  std::string now = utc_timestamp();
   if (journal_ != nullptr) journal_->append_restart(now);
+  keep_after(latest_, now);
   known_results_.restart(now);
 }
 
 void ResultLog::record(Finals finals) {
   finals.timestamp = utc_timestamp();
   if (journal_ != nullptr) journal_->append(finals);
+  keep_after(latest_, finals.timestamp);
   known_results_.add(finals);
 }
 

@@ -35,6 +35,8 @@ class ResultLog {
   JournalWriter* journal_;
   /// The keys of those whose time an earlier run took under a disturbance.
   std::set<std::string> to_retime_;
+  /// What is added must count as later than this, even if an earlier run's clock was ahead.
+  std::string latest_;
 };
 
 }  // namespace warptune

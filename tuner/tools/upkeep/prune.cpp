@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cache/wrong_index.hpp"
 #include "core/support/hash.hpp"
 #include "tuner/tools/upkeep/audit.hpp"
 
@@ -114,6 +115,7 @@ void prune(const CacheLayout& cache, const std::vector<Removal>& removals) {
   for (const Removal& removal : removals) {
     for (const fs::path& path : removal.paths) {
       remove_whole(path);
+      remove_unused_wrong_index({path});
       remove_empty_parents(cache, path);
     }
   }

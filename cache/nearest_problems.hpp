@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cache/cache_reader.hpp"
+
+namespace warptune {
+
+/// The tuned problems of one device in all caches, the nearest first. The first nearly always
+/// serves, so they are sorted only as far as they are asked for.
+class NearestProblems {
+ public:
+  NearestProblems(std::span<CacheReader> readers, const std::string& device,
+                  const std::string& version, const std::string& problem);
+
+  struct Problem {
+    double distance;
+    CacheReader* reader;
+    /// Its folder's.
+    const std::string* name;
+  };
+  [[nodiscard]] std::size_t size() const { return problems_.size(); }
+  Problem at(std::size_t rank);
+
+ private:
+  /// A heap of `unsorted_`, and behind it those taken from it, with the nearest last.
+  std::vector<Problem> problems_;
+  std::size_t unsorted_ = 0;
+};
+
+}  // namespace warptune
