@@ -26,16 +26,19 @@ add_executable(warptune-tests
   device/verification_test.cpp
   device/warm_start_test.cpp
   faults/blame_test.cpp
+  faults/clock_test.cpp
   faults/environment_test.cpp
   faults/host_test.cpp
   faults/format_test.cpp
   faults/input_test.cpp
+  faults/lending_test.cpp
   faults/soak_test.cpp
   faults/stored_runs.cpp
   faults/upkeep_test.cpp
   formats/cross_timing_test.cpp
   formats/diff_test.cpp
   formats/example_cache_test.cpp
+  formats/other_tuners_test.cpp
   formats/result_files_test.cpp
   formats/t1_test.cpp
   fuzz/findings_test.cpp

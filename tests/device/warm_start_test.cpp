@@ -1,7 +1,7 @@
 // What `tune` takes from the cache and from files to guide its search.
 
 #include "tests/support/device_test.hpp"
-#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/imports.hpp"
 #include "tuner/results/result_file.hpp"
 
 namespace warptune::test {

@@ -6,6 +6,7 @@
 #include "cache/known_results.hpp"
 #include "tests/faults/stored_runs.hpp"
 #include "tuner/results/cached_sets.hpp"
+#include "tuner/results/imports.hpp"
 #include "tuner/results/result_file.hpp"
 
 namespace warptune::test {

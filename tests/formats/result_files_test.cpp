@@ -148,7 +148,7 @@ TEST(ResultFile, AnotherKindOfFileIsNamedForWhatItIs) {
   EXPECT_THAT(mistake(""), HasSubstr("empty"));
   EXPECT_THAT(mistake("version: 1\n"), HasSubstr("no result file"));
   EXPECT_THAT(mistake(R"({"ConfigurationSpace": {}})"), HasSubstr("T1 space"));
-  EXPECT_THAT(mistake(R"({"Metadata": {}, "Results": []})"), HasSubstr("KTT"));
+  EXPECT_THAT(mistake(R"({"Results": []})"), HasSubstr("KTT"));
   EXPECT_THAT(mistake(R"({"tune_params_keys": ["a"], "cache": {"1": {"time": 1.0}}})"),
               AllOf(HasSubstr("file.json:1:"), HasSubstr("'a'")));
   EXPECT_THAT(mistake("{\"cache\": " + std::string(100000, '[')), HasSubstr("64"));

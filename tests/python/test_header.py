@@ -33,3 +33,31 @@ def test_the_header_needs_nothing_else(tmp_path, warptune, cache_file):
     flags = ["-std=c++17", "-nostdinc", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
     compiler = os.environ.get("CXX", "c++")
     subprocess.run([compiler, *flags, "-fsyntax-only", "main.cpp"], cwd=tmp_path, check=True)
+
+
+NAMED_LIKE_MACROS = r"""
+#include <cassert>
+#include <cerrno>
+#include <cstdio>
+#define BLOCK_SIZE 7
+#define TILE 8
+#include "winners.hpp"
+static_assert(BLOCK_SIZE == 7 && EOF < 0, "the program keeps its macros");
+#undef BLOCK_SIZE
+#undef TILE
+constexpr auto config = warptune_winners::TILE::winners[0].config;
+static_assert(config.EOF_ == 1 && config.errno_ == 2 && config.BLOCK_SIZE == 3);
+static_assert(config.assert == 4 && config.defined == 5 && config.__LINE___ == 6);
+static_assert(config.typeof_ == 7);
+int main() {}
+"""
+
+
+def test_parameters_may_be_named_like_macros(tmp_path, warptune, cache_file):
+    names = ["EOF", "errno", "BLOCK_SIZE", "assert", "defined", "__LINE__", "typeof", "ENOENT"]
+    config = {name: value for value, name in enumerate(names, 1)}
+    warptune("export", cache_file("a.json", "A", [(config, 1.0)], "TILE"), "-o", "winners.hpp")
+    (tmp_path / "main.cpp").write_text(NAMED_LIKE_MACROS)
+    flags = ["-std=gnu++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    compiler = os.environ.get("CXX", "c++")
+    subprocess.run([compiler, *flags, "-fsyntax-only", "main.cpp"], cwd=tmp_path, check=True)

@@ -31,17 +31,6 @@ std::optional<double> noise_of(const std::vector<double>& samples) {
   return 5.5 * spread(samples) / std::sqrt(static_cast<double>(samples.size()));
 }
 
-std::optional<double> noise_of_time(double time, const std::vector<double>& samples) {
-  const std::optional<double> of_median = noise_of(samples);
-  if (!of_median) return std::nullopt;
-  const auto count = static_cast<double>(samples.size());
-  const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / count;
-  if (std::abs(time - median(samples)) <= std::abs(time - mean)) return of_median;
-  double squares = 0;
-  for (const double sample : samples) squares += (sample - mean) * (sample - mean);
-  return 3 * std::sqrt(squares / (count - 1) / count) / mean;
-}
-
 bool is_usable_time(double milliseconds) {
   return std::isfinite(milliseconds) && milliseconds > 0;
 }

@@ -18,9 +18,6 @@ double spread(const std::vector<double>& values);
 /// The share by which the samples' median may be off: about three standard errors. Nothing for
 /// too few samples to tell.
 std::optional<double> noise_of(const std::vector<double>& samples);
-/// The same for a time that may be their mean instead, as Kernel Tuner's is. One wild sample moves
-/// that.
-std::optional<double> noise_of_time(double time, const std::vector<double>& samples);
 
 /// A difference below this share is a tie, however steady the timer.
 constexpr double least_difference = 0.005;

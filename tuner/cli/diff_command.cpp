@@ -4,6 +4,7 @@
 #include "core/support/text.hpp"
 #include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
+#include "tuner/cli/failure.hpp"
 #include "tuner/cli/result_options.hpp"
 #include "tuner/tools/compare/cross_timing.hpp"
 #include "tuner/tools/report/diff.hpp"
@@ -77,7 +78,7 @@ class DiffCommand final : public Command {
       fmt::print("{}",
                  markdown_ ? as_markdown(diff_sheet(diff)) : as_terminal_text(diff_sheet(diff)));
     }
-    static_cast<void>(std::fflush(stdout));
+    flush_output();
     for (const std::string& line : found) fmt::print(stderr, "regression: {}\n", printable(line));
     return status == done && !found.empty() ? job_failed : status;
   }

@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
+#include <sys/stat.h>
 
+#include <set>
+
+#include "core/support/hash.hpp"
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/cli/result_options.hpp"
@@ -43,6 +47,14 @@ void warn_of_doubtful_winners(const std::vector<ResultSet>& sets) {
   }
 }
 
+void warn_of_foreign_winners(const std::vector<ResultSet>& sets) {
+  for (const ResultSet& set : sets) {
+    const auto ranked = set.ranked();
+    if (set.is_verified() && !ranked.empty() && ranked[0]->foreign)
+      warn(fmt::format("another tuner added the winner in {}, and it is not verified", set.origin));
+  }
+}
+
 const ResultSet& only_one_of(std::span<const ResultSet> sets) {
   if (sets.size() == 1) return sets[0];
   std::vector<std::string> held;
@@ -76,6 +88,20 @@ std::string file_name_in(const std::string& format, const ResultSet& set) {
                                        : ".json");
 }
 
+// Names that differ in punctuation alone have one slug, and must not share a file.
+fs::path distinct_file(fs::path file, const ResultSet& set) {
+  const std::string name = file.filename();
+  const std::string mark = digest(set.describe() + '\n' + set.device_name).substr(0, 8);
+  return file.replace_filename(std::string(name).insert(name.find('.'), "-" + mark));
+}
+
+/// The same for every path to one file. Nothing where there is none.
+std::optional<std::pair<dev_t, ino_t>> inode_of(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return std::pair(status.st_dev, status.st_ino);
+}
+
 class ExportCommand final : public Command {
  public:
   void declare(OptionTable& options) override {
@@ -95,6 +121,7 @@ class ExportCommand final : public Command {
     const ResultFilter filter = results_.filter();
     std::vector<ResultSet> sets = read_sets(filter);
     if (format == "header" || format == "wisdom") warn_of_doubtful_winners(sets);
+    if (format != "kernel-tuner" && format != "t4") warn_of_foreign_winners(sets);
     if (output_.empty() || output_ == "-") {
       const std::string text = text_in(format, sets, filter.space);
       if (json && format == "flags") {
@@ -110,9 +137,16 @@ class ExportCommand final : public Command {
     }
     const bool to_folder = output_.ends_with('/') || is_folder(output_);
     std::map<fs::path, std::vector<ResultSet>> files;
-    for (ResultSet& set : sets)
-      files[to_folder ? fs::path(output_) / file_name_in(format, set) : fs::path(output_)]
-          .push_back(std::move(set));
+    for (ResultSet& set : sets) {
+      fs::path file = to_folder ? fs::path(output_) / file_name_in(format, set) : fs::path(output_);
+      const auto other = files.find(file);
+      if (to_folder && format != "header" && format != "wisdom" && other != files.end() &&
+          (other->second[0].device_name != set.device_name ||
+           other->second[0].describe() != set.describe())) {
+        file = distinct_file(file, set);
+      }
+      files[file].push_back(std::move(set));
+    }
     // A refusal comes before the first file is written.
     std::map<fs::path, std::string> texts;
     for (const auto& [file, members] : files) {
@@ -135,7 +169,7 @@ class ExportCommand final : public Command {
     for (ResultSource& source : results_.read(filter)) {
       for (DeviceResults& device : source.devices) {
         for (ResultSet& set : device.sets) {
-          origins_.emplace_back(set.origin);
+          if (const auto inode = inode_of(set.origin)) origins_.insert(*inode);
           sets.push_back(std::move(set));
         }
       }
@@ -144,10 +178,8 @@ class ExportCommand final : public Command {
   }
 
   void refuse_to_replace_source(const fs::path& file) const {
-    std::error_code absent;
-    if (std::ranges::none_of(
-            origins_, [&](const fs::path& origin) { return fs::equivalent(origin, file, absent); }))
-      return;
+    const auto inode = inode_of(file);
+    if (!inode || !origins_.contains(*inode)) return;
     throw InputError(
         fmt::format("{} is also a source. Choose another name for the output.", file.string()));
   }
@@ -155,7 +187,7 @@ class ExportCommand final : public Command {
   ResultOptions results_;
   std::string format_;
   std::string output_;
-  std::vector<fs::path> origins_;
+  std::set<std::pair<dev_t, ino_t>> origins_;
 };
 
 }  // namespace

@@ -4,26 +4,46 @@
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 
+#include <cerrno>
 #include <csignal>
+#include <cstring>
 
-#include "core/support/files.hpp"
-#include "tuner/cli/common.hpp"
+#include "core/support/json.hpp"
 
 namespace warptune::cli {
+namespace {
 
+// The C library drops what it could not write, so a later flush succeeds and loses the cause.
+int output_error = 0;
+
+}  // namespace
+
+// fmt would throw where a stream is broken, and here nothing is left to catch that.
 int report_failure(const std::string& message, ExitStatus status, bool json) {
-  fmt::print(stderr, "error: {}\n", message);
-  if (json && std::ferror(stdout) == 0) print_json({{"error", message}});
+  static_cast<void>(std::fputs(fmt::format("error: {}\n", message).c_str(), stderr));
+  if (json && std::ferror(stdout) == 0)
+    static_cast<void>(std::fputs(to_indented({{"error", message}}).c_str(), stdout));
   return status;
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0) output_error = errno;
+}
+
+int finish_output(int status) {
+  flush_output();
+  if (std::ferror(stdout) == 0) return status;
+  const std::string cause =
+      output_error != 0 ? fmt::format(": {}", std::strerror(output_error)) : "";
+  report_failure("cannot write the output" + cause, job_failed, false);
+  return status == done ? job_failed : status;
 }
 
 int run_reporting_failure(Command& command) {
   // Past a limit on file sizes, a write should fail with a message and not end the program.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
-    const int status = command.run();
-    if (std::fflush(stdout) != 0) throw_system_error("cannot write the output");
-    return status;
+    return finish_output(command.run());
   } catch (const InputError& error) {
     return report_failure(error.what(), bad_input, command.json);
   } catch (const std::exception& error) {

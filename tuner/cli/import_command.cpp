@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "tuner/cli/common.hpp"
-#include "tuner/results/cached_sets.hpp"
+#include "tuner/results/imports.hpp"
 #include "tuner/results/result_file.hpp"
 #include "tuner/tools/report/sheet.hpp"
 
@@ -12,7 +14,7 @@ namespace {
 class ImportCommand final : public Command {
  public:
   void declare(OptionTable& options) override {
-    options.add("files", files_, "FILE", "Kernel Tuner, T4 or wisdom files, plain or gzipped")
+    options.add("files", files_, "FILE", "Kernel Tuner, KTT, T4 or wisdom files, plain or gzipped")
         .required = true;
     options.add("--device", device_, "NAME", "The device's name, in place of the file's");
     options.add("--space", space_, "SPACE",
@@ -53,7 +55,11 @@ class ImportCommand final : public Command {
     std::vector<ResultSet> sets;
     for (const std::string& file : files_) {
       std::vector<ResultSet> held = read_result_file(file);
-      if (held.size() > 1 && !(device_.empty() && problem.items.empty())) {
+      const bool is_one_kernel = std::ranges::all_of(
+          held, [&](const ResultSet& set) { return set.title() == held[0].title(); });
+      if (!is_one_kernel && !space.empty())
+        throw InputError(file + " holds several kernels, which --space would mix up");
+      if (is_one_kernel && held.size() > 1 && !(device_.empty() && problem.items.empty())) {
         throw InputError(fmt::format(
             "{} holds several devices or problems, which --device and --problem would mix up",
             file));

@@ -66,7 +66,7 @@ class CommandLine {
       app_.parse(argc, argv);
       if (chosen_ == nullptr) throw CLI::RequiredError("A command");
     } catch (const CLI::Success& request) {
-      return app_.exit(request);
+      return finish_output(app_.exit(request));
     } catch (const CLI::ParseError& error) {
       const bool json = std::ranges::count(std::span(argv, argc), std::string_view("--json")) > 0;
       return report_failure(explain(error), bad_input, json);

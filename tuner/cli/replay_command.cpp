@@ -15,8 +15,9 @@ namespace {
 ResultSet set_to_replay(const std::string& file) {
   std::vector<ResultSet> sets = read_result_file(file);
   if (sets.size() != 1) {
-    throw InputError(fmt::format(
-        "{} holds results for {} devices or problems, and replay needs one", file, sets.size()));
+    throw InputError(
+        fmt::format("{} holds results for {} kernels, devices or problems, and replay needs one",
+                    file, sets.size()));
   }
   for (const std::string& message : sets[0].warnings) warn(message);
   if (!sets[0].stated_objective.empty()) {

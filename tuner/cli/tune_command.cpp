@@ -3,6 +3,7 @@
 
 #include "tuner/base/interrupt.hpp"
 #include "tuner/cli/common.hpp"
+#include "tuner/cli/failure.hpp"
 #include "tuner/cli/group_options.hpp"
 #include "tuner/cli/search_options.hpp"
 #include "tuner/run/logged_jobs.hpp"
@@ -69,7 +70,7 @@ class TuneCommand final : public Command {
       runs.push_back(Json::parse(report.json));
       if (!json) {
         fmt::print("{}\n", report.text);
-        static_cast<void>(std::fflush(stdout));
+        flush_output();
       }
       if (!report.error.empty()) {
         fmt::print(stderr, "error: {}\n", report.error);

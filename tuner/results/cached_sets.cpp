@@ -8,15 +8,12 @@
 #include "cache/blame.hpp"
 #include "cache/known_results.hpp"
 #include "core/space/metrics.hpp"
-#include "core/support/hash.hpp"
 #include "core/support/text.hpp"
-#include "tuner/results/kernel_tuner.hpp"
+#include "tuner/results/imports.hpp"
 #include "tuner/results/result_file.hpp"
 
 namespace warptune {
 namespace {
-
-constexpr std::string_view imported_prefix = "imported-";
 
 ResultSet set_for(const RunIdentity& run_identity) {
   ResultSet set;
@@ -222,29 +219,6 @@ std::vector<ResultSet> read_cached_sets(const CacheLayout& cache, const std::str
     keep(read_cached_set(folder, damage));
   }
   return sets;
-}
-
-std::vector<fs::path> imported_files(const CacheLayout& cache, const std::string& title) {
-  std::vector<fs::path> files;
-  for (const std::string& device : devices_with_results(cache)) {
-    if (!device.starts_with(imported_prefix)) continue;
-    for (const fs::path& file : list_folder(cache.root() / device / slug(title))) {
-      if (file.extension() == ".json") files.push_back(file);
-    }
-  }
-  return files;
-}
-
-StoredImport store_import(const CacheLayout& cache, ResultSet set) {
-  set.imported = true;
-  const std::string text = write_kernel_tuner(set);
-  // Named by its contents, so that no import replaces another and a repeated one adds nothing.
-  const fs::path file = cache.root() /
-                        (std::string(imported_prefix) + lowercase(slug(set.device_name))) /
-                        slug(set.title()) / (digest(text) + ".json");
-  if (read_file_if_present(file) == text) return {file, false};
-  replace_file(file, text);
-  return {file, true};
 }
 
 }  // namespace warptune

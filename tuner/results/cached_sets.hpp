@@ -27,16 +27,4 @@ std::vector<ResultSet> read_cached_sets(const CacheLayout& cache, const std::str
                                         std::vector<std::string>& damage,
                                         const std::string& space = {});
 
-/// The files of the imported sets with this title, of every device.
-std::vector<std::filesystem::path> imported_files(const CacheLayout& cache,
-                                                  const std::string& title);
-
-struct StoredImport {
-  std::filesystem::path file;
-  /// False where the cache held these very results already.
-  bool is_new = false;
-};
-/// Marks the set as imported, and stores it where no launcher looks.
-StoredImport store_import(const CacheLayout& cache, ResultSet set);
-
 }  // namespace warptune

@@ -112,6 +112,7 @@ class CacheFileReader {
       }
     }
     if (set_.objective == "time" && record.score >= time_of_old_failures) record.score.reset();
+    record.foreign = !own_status;
     if (own_status && record.status != Status::ok) record.status = *own_status;
     if (!extras.empty()) record.extras = to_line(extras);
   }
@@ -164,7 +165,8 @@ Json cache_file_entry(const ResultSet& set, const Record& record) {
   entry["benchmark_time"] = record.sampling_ms;
   if (!record.timestamp.empty()) entry["timestamp"] = record.timestamp;
   // Kernel Tuner has no name for a wrong result or a timeout, so the true status goes beside it.
-  if (set.run_identity || record.status > Status::launch_error)
+  // In warptune's own file, it also tells its entries from those that Kernel Tuner appends.
+  if (set.run_identity ? !record.foreign : record.status > Status::launch_error)
     entry["warptune_status"] = name_of(record.status);
   if (!record.message.empty()) entry["warptune_message"] = record.message;
   if (!record.extras.empty()) entry.update(Json::parse(record.extras));
@@ -174,6 +176,20 @@ Json cache_file_entry(const ResultSet& set, const Record& record) {
     if (!set.stated_objective.empty()) entry[set.stated_objective] = error_name_of(record);
   }
   return entry;
+}
+
+// Kernel Tuner's keys cannot tell ("a,b", "c") from ("a", "b,c"), nor 1 from "1". It would take one
+// result for both, so such results get keys that it never looks up.
+std::vector<std::string> distinct_keys(const ResultSet& set) {
+  std::vector<std::string> keys;
+  std::unordered_map<std::string, std::size_t> uses;
+  for (const Record& record : set.records) ++uses[keys.emplace_back(set.key_of(record.point))];
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (uses[keys[i]] == 1) continue;
+    keys[i] = set.config_at(set.records[i].point).key();
+    while (!uses.emplace(keys[i], 1).second) keys[i] += '\'';
+  }
+  return keys;
 }
 
 }  // namespace
@@ -191,10 +207,10 @@ std::string write_kernel_tuner(const ResultSet& set, const Coverage& journals) {
     text += fmt::format("\"{}\": {},\n", name, to_line(value));
   }
   text += "\"cache\": {";
-  for (const Record& record : set.records) {
-    text += fmt::format("\n{}: {},", to_line(set.key_of(record.point)),
-                        to_line(cache_file_entry(set, record)));
-  }
+  const std::vector<std::string> keys = distinct_keys(set);
+  for (std::size_t i = 0; i < keys.size(); ++i)
+    text +=
+        fmt::format("\n{}: {},", to_line(keys[i]), to_line(cache_file_entry(set, set.records[i])));
   if (set.records.empty()) return text;
   text.back() = '}';
   return text + "\n}";

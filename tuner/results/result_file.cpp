@@ -9,6 +9,7 @@
 #include "tuner/results/cached_sets.hpp"
 #include "tuner/results/gzip.hpp"
 #include "tuner/results/kernel_tuner.hpp"
+#include "tuner/results/ktt.hpp"
 #include "tuner/results/set_json.hpp"
 #include "tuner/results/t4.hpp"
 #include "tuner/results/wisdom.hpp"
@@ -48,8 +49,10 @@ std::vector<ResultSet> set_alone(ResultSet set) {
 
 std::vector<ResultSet> read_any_format(const JsonText& text) {
   constexpr std::string_view readable =
-      "warptune reads Kernel Tuner cache files, T4 results and Kernel Launcher wisdom.";
+      "warptune reads Kernel Tuner cache files, KTT's JSON, T4 results and Kernel Launcher wisdom.";
   if (trim(text.all()).empty()) text.fail({}, "the file is empty");
+  if (trim(text.all()).starts_with('<') && contains(text.all(), "<TuningData"))
+    text.fail({}, "this is KTT's XML. Have KTT load it, and save it with OutputFormat::JSON.");
   if (!trim(text.all()).starts_with('{'))
     text.fail({}, fmt::format("this is no result file. {}", readable));
   const JsonParts members = text.split(text.all(), '{', "a result file");
@@ -61,6 +64,7 @@ std::vector<ResultSet> read_any_format(const JsonText& text) {
   if (!members.rest.empty()) text.fail(members.rest, "more text follows the file's closing brace");
   if (has("cache")) return set_alone(read_kernel_tuner(text, members));
   if (has("results")) return set_alone(read_t4(text, members));
+  if (has("Results")) return read_ktt(text, members);
   if (has("tunable_parameters") && has("data")) return read_stored_results(text, members);
   if (!members.closed) text.fail({}, "the file ends within its header, before any result");
   if (has("best") && has("conditions")) {
@@ -71,9 +75,7 @@ std::vector<ResultSet> read_any_format(const JsonText& text) {
     return set_alone(std::move(set));
   }
   if (has("ConfigurationSpace")) text.fail({}, "this is a T1 space, which holds no results");
-  text.fail(
-      {}, fmt::format("this is {}. {}",
-                      has("Results") ? "KTT's own format" : "JSON, but no result file", readable));
+  text.fail({}, fmt::format("this is JSON, but no result file. {}", readable));
 }
 
 }  // namespace

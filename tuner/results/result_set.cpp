@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/support/text.hpp"
 #include "tuner/base/statistics.hpp"
@@ -23,6 +24,22 @@ std::optional<std::size_t> position_of(const ResultSet& set, const std::string& 
   const auto found = std::ranges::find(set.names, name);
   if (found == set.names.end()) return std::nullopt;
   return found - set.names.begin();
+}
+
+// About three standard errors of the median, as noise_of() gives, but from the median deviation,
+// which stays put until half of the samples are wild. Other tuners keep their warm-up launches.
+void estimate_noise(Record& record) {
+  std::vector<double> samples = record.samples_ms;
+  if (samples.size() < 3 || !std::ranges::all_of(samples, is_usable_time)) return;
+  const double middle = median(samples);
+  const auto count = static_cast<double>(samples.size());
+  const double mean = std::reduce(samples.begin(), samples.end()) / count;
+  if (std::abs(*record.score - mean) < std::abs(*record.score - middle) &&
+      *record.score <= std::ranges::max(samples) && *record.score >= std::ranges::min(samples)) {
+    record.median_ms = middle;
+  }
+  for (double& sample : samples) sample = std::abs(sample - middle);
+  record.noise = 5.5 * median(std::move(samples)) / middle / std::sqrt(count);
 }
 
 bool covers_varied_parameters(const ResultSet& set, const ResultSet& other) {
@@ -127,7 +144,7 @@ void SetBuilder::add(Record record, Repeats repeats) {
   if (record.status != Status::ok) {
     record.score.reset();
   } else if (timed && !record.noise) {
-    record.noise = noise_of_time(*record.score, record.samples_ms);
+    estimate_noise(record);
   }
   const auto [known, is_new] = record_indices_.try_emplace(record.point, set_.records.size());
   if (is_new) {

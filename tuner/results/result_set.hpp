@@ -22,6 +22,10 @@ struct Record {
   std::vector<double> samples_ms;
   /// The share by which the score may be off. Unset where the source does not tell.
   std::optional<double> noise;
+  /// The samples' median, where the score is their mean, which a few slow samples move.
+  std::optional<double> median_ms;
+  /// Another tuner added it to a file of warptune's, as Kernel Tuner does when it resumes one.
+  bool foreign = false;
   // Wall times, 0 where they are not known.
   double compile_ms = 0;
   double verify_ms = 0;
@@ -78,8 +82,11 @@ struct ResultSet {
   [[nodiscard]] std::vector<const Record*> ranked() const;
   /// With names for warptune's own results, else as size_x, size_y and size_z.
   [[nodiscard]] Settings problem() const;
-  /// Whether warptune checked each result's output.
+  /// Whether warptune checked the output of each result that is not foreign.
   [[nodiscard]] bool is_verified() const { return run_identity && !imported; }
+  [[nodiscard]] bool has_verified(const Record& record) const {
+    return is_verified() && !record.foreign;
+  }
   /// The space's name, or else the function's, or else nothing.
   [[nodiscard]] const std::string& title() const { return space.empty() ? function : space; }
   /// "convolution for size_x=4096 size_y=4096".

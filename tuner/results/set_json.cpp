@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/support/text.hpp"
@@ -122,8 +123,12 @@ void read_own_member(const Json& own, ResultSet& set) {
   const SetBuilder builder(set);
   if (own.contains("default")) set.default_point = builder.find(own.at("default"));
   // Kernel Tuner may have resumed the file, and found a better one.
-  if (own.contains("winner") && count_from(own.value("results", Json(0))) == set.records.size()) {
+  const std::size_t written = count_from(own.value("results", Json(set.records.size())));
+  if (own.contains("winner") && written == set.records.size())
     set.winner = builder.find(own.at("winner"));
+  // Where more entries look like warptune's than it wrote, their place must tell.
+  if (std::cmp_greater(std::ranges::count(set.records, false, &Record::foreign), written)) {
+    for (std::size_t i = written; i < set.records.size(); ++i) set.records[i].foreign = true;
   }
 }
 

@@ -42,6 +42,7 @@ Journal journal_of_set(const ResultSet& set) {
     journal.header.parameters.items.push_back({set.names[i], set.values[i]});
   if (set.default_point) journal.header.default_config = set.config_at(*set.default_point);
   for (const Record& record : set.records) {
+    if (record.foreign) continue;  // The launcher must never take it for a verified result.
     Result& result = add_copy(journal, set.config_at(record.point), record.score.value_or(0));
     result.status = record.status;
     result.samples_ms = record.samples_ms;

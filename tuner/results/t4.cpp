@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/support/text.hpp"
 #include "tuner/results/set_json.hpp"
+#include "tuner/results/time_units.hpp"
 
 namespace warptune {
 namespace {
@@ -27,18 +29,16 @@ Status status_of_invalidity(const std::string& name) {
   return static_cast<Status>(found - invalidities.begin());
 }
 
-double milliseconds_in(const std::string& unit) {
-  const std::string name = lowercase(unit);
-  if (name == "milliseconds" || name == "miliseconds" || name == "ms") return 1;
-  if (name == "seconds" || name == "s") return 1e3;
-  if (name == "microseconds" || name == "us") return 1e-3;
-  if (name == "nanoseconds" || name == "ns") return 1e-6;
-  throw BadMember(fmt::format("has the unknown time unit '{}'", unit));
-}
-
 double sum_of(const std::vector<double>& numbers) {
   return std::reduce(numbers.begin(), numbers.end());
 }
+
+/// A measurement whose unit is one of time.
+struct T4Duration {
+  std::string name;
+  double value;
+  double unit_ms;
+};
 
 class T4Reader {
  public:
@@ -55,6 +55,7 @@ class T4Reader {
       read_at(text_, first, "this result", [&] { read_names(text_.parse(first)); });
     }
     read_results();
+    if (objective_is_time_) set_.stated_objective.clear();
     if (!any_timed_ && !set_.stated_objective.empty()) {
       rank_by_stated_objective(set_);
       read_results();
@@ -71,7 +72,7 @@ class T4Reader {
   void read_metadata() {
     const Json metadata = text_.parse(metadata_);
     if (metadata.is_null()) return;
-    unit_ms_ = milliseconds_in(metadata.value("timeunit", "ms"));
+    if (metadata.contains("timeunit")) unit_ms_ = require_time_unit(metadata.at("timeunit"));
     own_ = metadata.value("warptune", Json());
     if (own_.is_null()) return;
     check_format(own_, set_.origin);
@@ -117,19 +118,10 @@ class T4Reader {
     record.status = status_of_invalidity(result.at("invalidity"));
     record.timestamp = result.value("timestamp", "");
     Json extras = Json::object();
-    for (const Json& measurement : result.value("measurements", Json::array())) {
-      const std::string name = measurement.at("name");
-      const Json& value = measurement.at("value");
-      if (name == set_.objective) {
-        record.score = number_from(value);
-        const std::string unit = measurement.value("unit", "");
-        if (record.score && name == "time")
-          *record.score *= unit.empty() ? unit_ms_ : milliseconds_in(unit);
-      } else if (name != "__error__" && std::ranges::count(set_.names, name) == 0) {
-        extras[name] = value;
-      }
-    }
-    read_times(result.value("times", Json::object()), record, extras);
+    const std::vector<T4Duration> durations = read_measurements(result, record, extras);
+    const Json times = result.value("times", Json::object());
+    read_times(times, unit_of_times(times, durations), record, extras);
+    if (!record.score && set_.objective == "time") take_time_from(durations, record);
     // Measurements are optional.
     if (!record.score && set_.objective == "time" && !record.samples_ms.empty()) {
       record.score = sum_of(record.samples_ms) / static_cast<double>(record.samples_ms.size());
@@ -139,23 +131,77 @@ class T4Reader {
       record.status = status_named(own->value("status", "")).value_or(record.status);
       record.message = own->value("message", "");
       record.error_name = own->value("error", "");
+      record.foreign = own->value("foreign", false);
       extras.update(own->value("measurements", Json::object()));
     }
     if (!extras.empty()) record.extras = to_line(extras);
     return record;
   }
 
-  void read_times(const Json& times, Record& record, Json& extras) const {
+  std::vector<T4Duration> read_measurements(const Json& result, Record& record,
+                                            Json& extras) const {
+    std::vector<T4Duration> durations;
+    for (const Json& measurement : result.value("measurements", Json::array())) {
+      const std::string name = measurement.at("name");
+      Json value = measurement.at("value");
+      const Json stated = measurement.value("unit", Json());
+      const std::string unit = stated.is_null() ? "" : stated.get<std::string>();
+      if (const auto number = number_from(value)) {
+        auto unit_ms = milliseconds_in(unit);
+        if (name == "time") unit_ms = unit.empty() ? unit_ms_.value_or(1) : require_time_unit(unit);
+        if (unit_ms) {
+          durations.push_back({name, *number, *unit_ms});
+          value = *number * *unit_ms;
+        }
+      }
+      if (name == set_.objective) {
+        record.score = number_from(value);
+      } else if (name != "__error__" && std::ranges::count(set_.names, name) == 0) {
+        extras[name] = value;
+      }
+    }
+    return durations;
+  }
+
+  // `times` has no unit of its own. Where the metadata states none, a measurement that sums up the
+  // runtimes shows it.
+  [[nodiscard]] double unit_of_times(const Json& times,
+                                     const std::vector<T4Duration>& durations) const {
+    if (unit_ms_) return *unit_ms_;
+    const std::vector<double> runtimes = numbers_from(times.value("runtimes", Json()));
+    if (runtimes.empty()) return 1;
+    const auto range = std::ranges::minmax(runtimes);
+    const auto summary = std::ranges::find_if(durations, [&](const T4Duration& duration) {
+      return duration.value >= range.min / 2 && duration.value <= 2 * range.max;
+    });
+    return summary != durations.end() ? summary->unit_ms : 1;
+  }
+
+  // For a result without a measurement named "time".
+  void take_time_from(const std::vector<T4Duration>& durations, Record& record) {
+    auto time = std::ranges::find(durations, set_.stated_objective, &T4Duration::name);
+    if (time != durations.end()) {
+      objective_is_time_ = true;
+    } else if (set_.stated_objective.empty() && record.samples_ms.empty() &&
+               durations.size() == 1) {
+      time = durations.begin();
+    } else {
+      return;
+    }
+    record.score = time->value * time->unit_ms;
+  }
+
+  static void read_times(const Json& times, double unit_ms, Record& record, Json& extras) {
     const auto time = [&](const char* name) { return number_from(times.value(name, Json())); };
     record.samples_ms = numbers_from(times.value("runtimes", Json()));
-    for (double& sample : record.samples_ms) sample *= unit_ms_;
+    for (double& sample : record.samples_ms) sample *= unit_ms;
     record.compile_ms =
-        unit_ms_ * time("compilation").value_or(time("compilation_time").value_or(0));
-    record.verify_ms = unit_ms_ * time("validation").value_or(0);
+        unit_ms * time("compilation").value_or(time("compilation_time").value_or(0));
+    record.verify_ms = unit_ms * time("validation").value_or(0);
     record.sampling_ms =
-        time("benchmark") ? unit_ms_ * *time("benchmark") : sum_of(record.samples_ms);
+        time("benchmark") ? unit_ms * *time("benchmark") : sum_of(record.samples_ms);
     for (const auto& [name, in_cache] : overheads) {
-      if (time(name)) extras[in_cache] = unit_ms_ * *time(name);
+      if (time(name)) extras[in_cache] = unit_ms * *time(name);
     }
   }
 
@@ -164,7 +210,9 @@ class T4Reader {
   JsonParts results_;
   ResultSet set_;
   Json own_;
-  double unit_ms_ = 1;
+  std::optional<double> unit_ms_;
+  /// The objective is a time under another name.
+  bool objective_is_time_ = false;
   bool any_timed_ = false;
 };
 
@@ -197,6 +245,7 @@ Json t4_result(const ResultSet& set, const Record& record) {
   const std::string invalidity(invalidities.at(static_cast<std::size_t>(record.status)));
   if (status_of_invalidity(invalidity) != record.status) own["status"] = name_of(record.status);
   if (!record.message.empty()) own["message"] = record.message;
+  if (set.run_identity && record.foreign) own["foreign"] = true;
   Record plain;
   plain.status = record.status;
   if (error_name_of(record) != error_name_of(plain)) own["error"] = record.error_name;

@@ -5,32 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <set>
 
 #include "core/support/text.hpp"
+#include "tuner/results/cpp_names.hpp"
 
 namespace warptune {
 namespace {
-
-constexpr std::string_view cpp_reserved_words =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t "
-    "char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr "
-    "constinit continue decltype default delete do double dynamic_cast else enum explicit export "
-    "extern false float for friend goto if inline int linux long mutable namespace new noexcept "
-    "not "
-    "not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires "
-    "return short signed sizeof static static_assert static_cast struct switch template this "
-    "thread_local throw true try typedef typeid typename union unix unsigned using virtual void "
-    "volatile wchar_t while xor xor_eq Config Problem detail ";
-
-// Distinct from those in `taken`, to which it is added.
-std::string cpp_identifier(std::string name, std::set<std::string>& taken) {
-  std::ranges::replace_if(name, std::not_fn(is_word_character), '_');
-  if (name.empty() || is_digit(name[0])) name.insert(0, "k");
-  while (contains(cpp_reserved_words, " " + name + " ") || !taken.insert(name).second) name += '_';
-  return name;
-}
 
 std::string cpp_string(std::string_view text) {
   std::string literal = "\"";
@@ -46,7 +27,6 @@ std::string cpp_string(std::string_view text) {
 class CppStruct {
  public:
   explicit CppStruct(const std::vector<Settings>& rows) {
-    std::set<std::string> taken;
     for (const Setting& setting : rows[0].items) {
       const auto all = [&](const auto& test) {
         return std::ranges::all_of(
@@ -58,9 +38,11 @@ class CppStruct {
       if (all([](const Value& value) { return value.is_integer(); })) type = Type::integer;
       if (all([](const Value& value) { return value.kind() == Value::Kind::boolean; }))
         type = Type::boolean;
-      members_.push_back({setting.name, cpp_identifier(setting.name, taken), type});
+      members_.push_back({setting.name, cpp_identifier(setting.name, identifiers_), type});
     }
   }
+
+  [[nodiscard]] const std::set<std::string>& identifiers() const { return identifiers_; }
 
   [[nodiscard]] std::string definition(std::string_view name) const {
     constexpr std::array types{"bool", "long long", "double", "const char*"};
@@ -104,6 +86,7 @@ class CppStruct {
     Type type;
   };
   std::vector<Member> members_;
+  std::set<std::string> identifiers_;
 };
 
 constexpr std::string_view header_preamble =
@@ -159,14 +142,14 @@ void require_same_names(const std::vector<Settings>& rows,
 std::string header_namespace(const std::string& name, const std::vector<const ResultSet*>& sets) {
   std::vector<Settings> problems;
   std::vector<Settings> configs;
-  std::vector<double> times;
+  std::vector<const Record*> winners;
   for (const ResultSet* set : sets) {
     const Record& best = *set->ranked()[0];
     if (set->objective != "time")
       throw InputError(fmt::format("{} has no times, which a header states", set->origin));
     problems.push_back(set->problem());
     configs.push_back(set->config_at(best.point));
-    times.push_back(*best.score);
+    winners.push_back(&best);
   }
   require_same_names(problems, sets, "problem dimensions");
   require_same_names(configs, sets, "parameters");
@@ -183,9 +166,11 @@ std::string header_namespace(const std::string& name, const std::vector<const Re
                       "with --device.",
                       sets[i]->device_name, sets[i]->describe()));
     rows += fmt::format("    {{{}, {}, {:.6g}}},{}\n", key, config.initialiser(configs[i]),
-                        times[i], sets[i]->is_verified() ? "" : "  // not verified");
+                        *winners[i]->score,
+                        sets[i]->has_verified(*winners[i]) ? "" : "  // not verified");
   }
-  return fmt::format(R"(
+  const std::string code =
+      fmt::format(R"(
 namespace warptune_winners::{0} {{
 
 {1}
@@ -206,8 +191,12 @@ constexpr double distance([[maybe_unused]] const Problem& a, [[maybe_unused]] co
 {5}
 }}  // namespace warptune_winners::{0}
 )",
-                     name, problem.definition("Problem"), config.definition("Config"), rows,
-                     problem.distance(), header_lookup);
+                  name, problem.definition("Problem"), config.definition("Config"), rows,
+                  problem.distance(), header_lookup);
+  std::set<std::string> identifiers{name};
+  for (const CppStruct* members : {&problem, &config})
+    identifiers.insert(members->identifiers().begin(), members->identifiers().end());
+  return shielded_from_macros(code, identifiers);
 }
 
 }  // namespace

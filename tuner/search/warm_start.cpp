@@ -7,6 +7,7 @@
 #include <set>
 
 #include "tuner/results/cached_sets.hpp"
+#include "tuner/results/imports.hpp"
 #include "tuner/results/result_file.hpp"
 #include "tuner/search/model/warm_start_prior.hpp"
 

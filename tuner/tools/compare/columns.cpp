@@ -5,9 +5,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
-
-#include "core/support/text.hpp"
 
 namespace warptune {
 namespace {
@@ -37,81 +34,6 @@ std::string without_maker(std::string name) {
     if (name.starts_with(word) && name.size() > word.size()) name.erase(0, word.size());
   }
   return name;
-}
-
-Value::List significant_sizes(const ResultSet& set) {
-  Value::List sizes = set.sizes;
-  while (sizes.size() > 1 && sizes.back() == Value(1)) sizes.pop_back();
-  return sizes;
-}
-
-bool same_name(const ResultSet& a, const ResultSet& b) {
-  return (!a.title().empty() && a.title() == b.title()) ||
-         (!a.function.empty() && a.function == b.function);
-}
-
-bool same_kernel(const ResultSet& a, const ResultSet& b) {
-  if (a.run_identity && b.run_identity) return a.space == b.space;
-  return (a.title().empty() || b.title().empty() || same_name(a, b)) && share_parameters(a, b);
-}
-
-bool same_problem(const ResultSet& a, const ResultSet& b) {
-  if (a.run_identity && b.run_identity)
-    return a.run_identity->problem.key() == b.run_identity->problem.key();
-  return significant_sizes(a) == significant_sizes(b);
-}
-
-/// How readily a set joins another, from the best reason on.
-enum class Kinship { same, size_unknown, named_one_by_one };
-
-bool is_lone_file(const DeviceResults& column) {
-  return column.cache.empty() && column.sets.size() == 1;
-}
-
-bool may_join(const AlignedSets& aligned, const std::vector<DeviceResults>& columns,
-              std::size_t column, const ResultSet& set, Kinship kinship) {
-  if (aligned[column] != nullptr) return false;
-  for (std::size_t i = 0; i < aligned.size(); ++i) {
-    if (aligned[i] == nullptr) continue;
-    const ResultSet& other = *aligned[i];
-    const bool alike = same_kernel(set, other);
-    if (alike && same_problem(set, other)) return true;
-    if (kinship == Kinship::size_unknown && alike && (set.sizes.empty() || other.sizes.empty()))
-      return true;
-    // Whoever names two files means them to be compared, whatever their headers say.
-    if (kinship == Kinship::named_one_by_one && is_lone_file(columns[i]) &&
-        is_lone_file(columns[column]) && (same_name(set, other) || share_parameters(set, other)))
-      return true;
-  }
-  return false;
-}
-
-void require_common_kernel(const std::vector<DeviceResults>& columns,
-                           const std::vector<AlignedSets>& alignments) {
-  const auto is_shared = [](const AlignedSets& aligned) {
-    return std::ranges::count(aligned, nullptr) + 1 < std::ssize(aligned);
-  };
-  if (std::ranges::any_of(alignments, is_shared)) return;
-  std::vector<std::string> holdings;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    std::set<std::string> kernels;
-    for (const ResultSet& set : columns[i].sets) {
-      kernels.insert(set.run_identity
-                         ? set.space
-                         : fmt::format("{} with {}", set.title().empty() ? "a kernel" : set.title(),
-                                       join(set.names, ", ")));
-      for (std::size_t k = 0; k < i; ++k) {
-        if (std::ranges::any_of(columns[k].sets,
-                                [&](const ResultSet& other) { return same_kernel(set, other); }))
-          return;
-      }
-    }
-    if (!kernels.empty())
-      holdings.push_back(fmt::format("{} holds {}", columns[i].argument,
-                                     join({kernels.begin(), kernels.end()}, ", ")));
-  }
-  if (holdings.size() > 1)
-    throw InputError(fmt::format("these have no kernel in common: {}", join(holdings, "; ")));
 }
 
 }  // namespace
@@ -153,49 +75,6 @@ std::vector<std::string> labels_of(const std::vector<DeviceResults>& columns) {
     labels.push_back(std::move(label));
   }
   return labels;
-}
-
-std::vector<AlignedSets> align_sets(const std::vector<DeviceResults>& columns) {
-  std::vector<AlignedSets> alignments;
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    std::vector<const ResultSet*> waiting;
-    for (const ResultSet& set : columns[column].sets) waiting.push_back(&set);
-    for (const Kinship kinship :
-         {Kinship::same, Kinship::size_unknown, Kinship::named_one_by_one}) {
-      std::erase_if(waiting, [&](const ResultSet* set) {
-        const auto home = std::ranges::find_if(alignments, [&](const AlignedSets& aligned) {
-          return may_join(aligned, columns, column, *set, kinship);
-        });
-        if (home != alignments.end()) (*home)[column] = set;
-        return home != alignments.end();
-      });
-    }
-    for (const ResultSet* set : waiting)
-      alignments.emplace_back(columns.size(), nullptr)[column] = set;
-  }
-  require_common_kernel(columns, alignments);
-  return alignments;
-}
-
-std::vector<std::string> other_work(const ResultSet& first, const ResultSet& set) {
-  std::vector<std::string> found;
-  if (!set.title().empty() && !first.title().empty() && !same_name(first, set)) {
-    found.push_back(fmt::format("the kernel is {}, not {}", set.title(), first.title()));
-  }
-  if (!set.sizes.empty() && !first.sizes.empty() && !same_problem(first, set)) {
-    found.push_back(fmt::format("the problem is {}, not {}", set.problem().describe(),
-                                first.problem().describe()));
-  }
-  if (set.objective != first.objective)
-    found.push_back(fmt::format("it is ranked by {}, not by {}", set.objective, first.objective));
-  return found;
-}
-
-const ResultSet& leader_of(const AlignedSets& aligned) {
-  return *std::ranges::max(aligned, {}, [](const ResultSet* set) {
-    return set == nullptr ? std::tuple(false, false, false)
-                          : std::tuple(true, set->run_identity.has_value(), !set->title().empty());
-  });
 }
 
 }  // namespace warptune

@@ -24,8 +24,7 @@ RelativeSpeed relative_speed_of(const Record* record, const Side& side) {
   const auto cost = record != nullptr ? side.set->cost_of(*record) : std::nullopt;
   if (!cost) return relative_speed;
   relative_speed.share = *side.set->cost_of(*side.best) / *cost;
-  relative_speed.within_noise =
-      record != side.best && is_within(*relative_speed.share, noise_between(*record, *side.best));
+  relative_speed.within_noise = record != side.best && are_within_noise(*record, *side.best);
   return relative_speed;
 }
 
@@ -55,8 +54,7 @@ void compare_speeds(Comparison& comparison) {
   for (Side& side : comparison.sides) {
     if (side.best == nullptr || side.set->objective != first->set->objective) continue;
     side.speed = *first->set->cost_of(*first->best) / *side.set->cost_of(*side.best);
-    side.speed_within_noise =
-        &side != &*first && is_within(*side.speed, noise_between(*first->best, *side.best));
+    side.speed_within_noise = &side != &*first && are_within_noise(*first->best, *side.best);
   }
 }
 
@@ -170,6 +168,12 @@ std::vector<std::string> notes_on(const AlignedSets& aligned,
     if (!set.stated_objective.empty())
       notes.push_back(fmt::format("{} was tuned for {}, and is ranked by {} here.", labels[i],
                                   set.stated_objective, set.objective));
+    if (const auto count = std::ranges::count_if(set.records, &Record::foreign);
+        count > 0 && set.is_verified()) {
+      notes.push_back(
+          fmt::format("Another tuner added {} of the results of {}, and those are not verified.",
+                      count, labels[i]));
+    }
     if (!first) first = i;
     const std::vector<std::string> found = differences(*aligned[*first], set);
     if (!found.empty())

@@ -38,12 +38,13 @@ std::optional<double> explained_share(const std::vector<const Record*>& ranked,
 
 }  // namespace
 
-double noise_between(const Record& a, const Record& b) {
-  return std::max(least_difference, std::hypot(a.noise.value_or(0), b.noise.value_or(0)));
-}
-
-bool is_within(double factor, double noise) {
-  return std::abs(std::log(factor)) <= noise;
+// A gap between two means that their medians lack comes from a few wild samples.
+bool are_within_noise(const Record& a, const Record& b) {
+  const double noise =
+      std::max(least_difference, std::hypot(a.noise.value_or(0), b.noise.value_or(0)));
+  const auto are_near = [&](double x, double y) { return std::abs(std::log(x / y)) <= noise; };
+  return are_near(*a.score, *b.score) ||
+         are_near(a.median_ms.value_or(*a.score), b.median_ms.value_or(*b.score));
 }
 
 std::vector<Effect> effects_of(const ResultSet& set, const std::vector<const Record*>& ranked) {
@@ -64,7 +65,7 @@ std::vector<Effect> effects_of(const ResultSet& set, const std::vector<const Rec
     std::vector<bool> seen(value_count);
     for (std::size_t i = 0; i < ranked.size(); ++i) {
       const std::uint32_t value = ranked[i]->point[parameter];
-      if (!seen[value] && logs[i] - logs[0] <= noise_between(*ranked[i], *ranked[0]))
+      if (!seen[value] && (logs[i] <= logs[0] || are_within_noise(*ranked[i], *ranked[0])))
         effect.best_values.push_back(value);
       seen[value] = true;
     }

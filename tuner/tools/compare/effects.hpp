@@ -4,11 +4,8 @@
 
 namespace warptune {
 
-/// The share by which two records' scores may differ by chance.
-double noise_between(const Record& a, const Record& b);
-
-/// Whether a factor between two scores is no more than `noise` explains.
-bool is_within(double factor, double noise);
+/// Whether chance explains the difference between two records' scores, which must be above 0.
+bool are_within_noise(const Record& a, const Record& b);
 
 /// What one parameter does to the time on one device.
 struct Effect {

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <functional>
 #include <future>
+#include <map>
 
 #include "core/backends/discovery.hpp"
 #include "core/support/text.hpp"
 #include "tuner/results/cached_sets.hpp"
+#include "tuner/results/imports.hpp"
 #include "tuner/results/result_file.hpp"
 
 namespace warptune {
@@ -39,9 +41,37 @@ std::string latest_timestamp(const ResultSet& set) {
 
 std::vector<DeviceResults> devices_in_cache(const CacheLayout& cache) {
   std::vector<DeviceResults> devices;
-  for (const std::string& identity : devices_with_results(cache))
-    devices.push_back({{}, {}, cache.root(), identity, {}});
+  for (const std::string& identity : devices_with_results(cache)) {
+    std::set<std::string> names;
+    if (identity.starts_with(imported_prefix)) names = imported_device_names(cache, identity);
+    if (names.empty()) names = {""};
+    for (const std::string& name : names) devices.push_back({{}, name, cache.root(), identity, {}});
+  }
   return devices;
+}
+
+bool is_imported(const DeviceResults& device) {
+  return device.identity.starts_with(imported_prefix);
+}
+
+// As the user can name it. A folder that two devices share names neither.
+std::string name_among(const DeviceResults& device, const std::vector<DeviceResults>& devices) {
+  const bool is_shared = std::ranges::count(devices, device.identity, &DeviceResults::identity) > 1;
+  return device.identity.empty() || is_shared ? device.name : device.identity;
+}
+
+// So that n=4096 comes before n=16384.
+std::vector<ResultSet> sorted_by_size(std::vector<ResultSet> sets) {
+  std::multimap<std::pair<std::string, std::vector<double>>, ResultSet*> in_order;
+  for (ResultSet& set : sets) {
+    std::vector<double> sizes;
+    for (const Value& size : set.sizes) sizes.push_back(size.is_number() ? size.real() : 0);
+    in_order.emplace(std::pair(set.title(), std::move(sizes)), &set);
+  }
+  std::vector<ResultSet> sorted;
+  sorted.reserve(sets.size());
+  for (const auto& [order, set] : in_order) sorted.push_back(std::move(*set));
+  return sorted;
 }
 
 class SourceReader {
@@ -113,8 +143,10 @@ class SourceReader {
         std::erase_if(device.sets,
                       [&](const ResultSet& set) { return !is_within(set.origin, folder); });
         source_.devices.push_back(std::move(device));
-        return true;
       }
+      if (source_.devices.empty()) continue;
+      if (source_.devices.size() > 1) pick_device();
+      return true;
     }
     return false;
   }
@@ -148,6 +180,11 @@ class SourceReader {
   void fill_from_cache(DeviceResults& device) {
     device.sets = read_cached_sets(CacheLayout(device.cache), device.identity, source_.warnings,
                                    filter_.space_name);
+    if (is_imported(device) && !device.name.empty()) {
+      std::erase_if(device.sets,
+                    [&](const ResultSet& set) { return set.device_name != device.name; });
+      return;
+    }
     device.name = device.sets.empty() || device.sets[0].device_name.empty()
                       ? device.identity
                       : device.sets[0].device_name;
@@ -189,17 +226,20 @@ class SourceReader {
                         latest_timestamp(set), fs::last_write_time(set.origin, absent));
     };
     std::vector<ResultSet> kept;
+    std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> by_title_and_problem;
     for (ResultSet& set : device.sets) {
       if (!is_selected(set)) continue;
       source_.warnings.insert(source_.warnings.end(), set.warnings.begin(), set.warnings.end());
-      const auto rival = std::ranges::find_if(kept, [&](const ResultSet& other) {
-        return other.title() == set.title() && other.problem().key() == set.problem().key() &&
-               (set.run_identity || share_parameters(set, other));
+      auto& alike = by_title_and_problem[{set.title(), set.problem().key()}];
+      const auto position = std::ranges::find_if(alike, [&](std::size_t other) {
+        return set.run_identity || share_parameters(set, kept[other]);
       });
-      if (rival == kept.end()) {
+      if (position == alike.end()) {
+        alike.push_back(kept.size());
         kept.push_back(std::move(set));
         continue;
       }
+      ResultSet* rival = &kept[*position];
       if (precedence(set) > precedence(*rival)) std::swap(set, *rival);
       if (!set.last_run.empty()) continue;
       source_.warnings.push_back(fmt::format(
@@ -211,14 +251,7 @@ class SourceReader {
       source_.warnings.push_back(fmt::format("{} on {} is stale: {}", set.describe(), device.name,
                                              describe_changes(set.run_identity->kernel, present)));
     }
-    // So that n=4096 comes before n=16384.
-    const auto order = [](const ResultSet& set) {
-      std::vector<double> sizes;
-      for (const Value& size : set.sizes) sizes.push_back(size.is_number() ? size.real() : 0);
-      return std::pair(set.title(), sizes);
-    };
-    std::ranges::stable_sort(kept, {}, order);
-    device.sets = std::move(kept);
+    device.sets = sorted_by_size(std::move(kept));
   }
 
   const ResultFilter& filter_;
@@ -252,7 +285,9 @@ std::optional<std::size_t> position_of_device(const std::vector<DeviceResults>& 
       [&](const DeviceResults& device) {
         return device.identity == (is_local ? local.identity() : name);
       },
-      [&](const DeviceResults& device) { return device.name == (is_local ? local.name : name); },
+      [&](const DeviceResults& device) {
+        return !is_imported(device) && device.name == (is_local ? local.name : name);
+      },
       [&](const DeviceResults& device) {
         return !is_local && !contains(name, "/") &&
                contains(lowercase(slug(device.identity.empty() ? device.name : device.identity)),
@@ -261,12 +296,18 @@ std::optional<std::size_t> position_of_device(const std::vector<DeviceResults>& 
   for (const auto& fits : tests) {
     std::vector<std::string> fitting;
     std::size_t position = 0;
+    bool all_imported = true;
+    std::vector<std::size_t> namesakes;
     for (std::size_t i = 0; i < devices.size(); ++i) {
       if (!fits(devices[i])) continue;
-      fitting.push_back(devices[i].identity.empty() ? devices[i].name : devices[i].identity);
+      fitting.push_back(name_among(devices[i], devices));
       position = i;
+      all_imported = all_imported && is_imported(devices[i]);
+      if (devices[i].name == name) namesakes.push_back(i);
     }
     if (fitting.size() == 1) return position;
+    // Imported devices whose names differ in punctuation alone all fit each other's.
+    if (all_imported && namesakes.size() == 1) return namesakes[0];
     if (fitting.size() > 1)
       throw InputError(
           fmt::format("'{}' fits several devices. Choose from: {}.", name, join(fitting, ", ")));
@@ -277,8 +318,7 @@ std::optional<std::size_t> position_of_device(const std::vector<DeviceResults>& 
 std::string list_of(const std::vector<DeviceResults>& devices) {
   std::vector<std::string> names;
   names.reserve(devices.size());
-  for (const DeviceResults& device : devices)
-    names.push_back(device.identity.empty() ? device.name : device.identity);
+  for (const DeviceResults& device : devices) names.push_back(name_among(device, devices));
   return names.empty() ? "no results" : join(names, ", ");
 }
 

@@ -28,7 +28,8 @@ Json side_json(const Side& side) {
             {"speed", or_null(side.speed)},
             {"speed_within_noise", side.speed ? Json(side.speed_within_noise) : Json()},
             {"valid", side.valid},
-            {"verified", set != nullptr && set->is_verified()},
+            {"verified", side.best != nullptr ? set->has_verified(*side.best)
+                                              : set != nullptr && set->is_verified()},
             {"origin", set != nullptr ? Json(set->origin) : Json()}};
   if (side.best != nullptr && set->objective != "time")
     json["score"] = {{set->objective, *side.best->score}};

@@ -44,7 +44,11 @@ std::string device_fact(const DeviceResults& column,
 
 std::string provenance(const DeviceResults& column) {
   if (column.sets.empty()) return "none";
-  if (std::ranges::all_of(column.sets, &ResultSet::is_verified)) return "warptune";
+  const auto has_foreign = [](const ResultSet& set) {
+    return std::ranges::any_of(set.records, &Record::foreign);
+  };
+  if (std::ranges::all_of(column.sets, &ResultSet::is_verified))
+    return std::ranges::any_of(column.sets, has_foreign) ? "some not verified" : "warptune";
   return column.sets[0].imported ? "imported, not verified" : "not verified";
 }
 
@@ -97,6 +101,14 @@ Block winners_block(const Comparison& comparison, const std::vector<std::string>
         return relative_speed.record == nullptr ? "-" : name_of(relative_speed.record->status);
       return fmt::format("{}{:.2f}x", relative_speed.within_noise ? "~" : "",
                          1 / *relative_speed.share);
+    }));
+  }
+  if (std::ranges::any_of(sides, [](const Side& side) {
+        return side.best != nullptr && side.best->foreign && side.set->is_verified();
+      })) {
+    block.rows.push_back(row_of({"output"}, sides, [](const Side& side) {
+      if (side.best == nullptr) return "-";
+      return side.set->has_verified(*side.best) ? "verified" : "not verified";
     }));
   }
   block.rows.push_back(row_of({"valid results"}, sides, count_text));
