@@ -131,10 +131,16 @@ std::optional<Journal> parse_journal(std::string_view text, const fs::path& file
 }
 
 std::string journal_text(const Journal& journal) {
+  // The order of the lines says which record is the later.
+  std::multimap<std::string_view, Json> records;
+  for (const std::string& restart : journal.restarts)
+    records.emplace(restart, Json{{"restart", restart}});
+  for (const Result& result : journal.results)
+    records.emplace(result.timestamp, Json{{"result", result}});
+  for (const Finals& finals : journal.finals)
+    records.emplace(finals.timestamp, Json{{"finals", finals}});
   std::string text = line_of(header_json(journal.header));
-  for (const std::string& restart : journal.restarts) text += line_of({{"restart", restart}});
-  for (const Result& result : journal.results) text += line_of({{"result", result}});
-  for (const Finals& finals : journal.finals) text += line_of({{"finals", finals}});
+  for (const auto& [timestamp, record] : records) text += line_of(record);
   return text;
 }
 

@@ -13,7 +13,8 @@ void find_failures(const History& history, Measurements& measurements) {
   std::vector<std::pair<const Result*, const Journal*>> results;
   for (const Journal& journal : history.journals) {
     for (const Result& result : journal.results) {
-      if (result.ok() || (result.condemns() && result.status != Status::unfit)) results.emplace_back(&result, &journal);
+      if (result.ok() || (result.condemns() && result.status != Status::unfit))
+        results.emplace_back(&result, &journal);
     }
   }
   std::ranges::stable_sort(results, {}, [](const auto& record) -> const std::string& {

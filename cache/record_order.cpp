@@ -10,15 +10,16 @@ namespace warptune {
 namespace {
 
 // Only the order matters, so the seconds may count on past 59.
-std::string a_microsecond_after(std::string timestamp) {
+std::string a_microsecond_after(const std::string& earlier) {
+  std::string timestamp = earlier;
   constexpr std::size_t seconds = std::string_view("2026-01-31 09:54:").size();
   constexpr std::size_t zone = seconds + std::string_view("05.502007").size();
   for (std::size_t i = std::min(zone, timestamp.size()); i-- > seconds;) {
     if (!is_digit(timestamp[i])) continue;
     timestamp[i] = timestamp[i] == '9' ? '0' : static_cast<char>(timestamp[i] + 1);
-    if (timestamp[i] != '0') break;
+    if (timestamp[i] != '0') return timestamp;
   }
-  return timestamp;
+  return earlier;
 }
 
 /// The start, and then the records in the order of their lines.

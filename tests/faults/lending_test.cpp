@@ -170,7 +170,7 @@ TEST_F(Lending, ARunnerUpThatCannotBeLoadedGivesWayToTheNext) {
 
 TEST_F(Lending, PruningTheLastEntryLeavesNoIndex) {
   record(of_size(7), {64}, Status::wrong_result);
-  ASSERT_EQ(project.run({"warptune", "cache", "prune", "--space", "scale"}).status, 0);
+  ASSERT_EQ(project.run({"warptune", "cache", "prune", "--space", "scale", "--yes"}).status, 0);
   EXPECT_THAT(list_folder(project.cache()), ::testing::IsEmpty());
 }
 

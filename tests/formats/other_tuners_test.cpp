@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <span>
+
 #include "tests/faults/stored_runs.hpp"
 #include "tests/support/recorded.hpp"
 #include "tuner/results/kernel_tuner.hpp"
@@ -12,9 +14,9 @@ namespace {
 
 class OtherTuners : public ScaleSpace {
  protected:
-  /// A word that names a file of the project becomes its path.
+  /// An argument that names a file of the project becomes its path.
   [[nodiscard]] Exit attempt(std::vector<std::string> words) const {
-    for (std::string& word : words) {
+    for (std::string& word : std::span(words).subspan(1)) {
       if (fs::exists(project.path(word))) word = project.path(word);
     }
     words.insert(words.begin(), "warptune");
@@ -83,7 +85,7 @@ TEST_F(OtherTuners, KttsOwnFileGivesASetForEachKernel) {
 
   project.write("ktt.json", ktt_file);
   output_of({"import", "ktt.json", "--problem", "n=8"});
-  EXPECT_THAT(output_of({"cache", "list"}), AllOf(HasSubstr("250.00 us"), HasSubstr("500.00 us")));
+  EXPECT_THAT(output_of({"cache", "list"}), AllOf(HasSubstr("250.0 us"), HasSubstr("500.0 us")));
   EXPECT_THAT(attempt({"import", "ktt.json", "--space", "k"}).err, HasSubstr("several kernels"));
 }
 
