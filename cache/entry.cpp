@@ -62,6 +62,31 @@ Entry parse_entry(const std::string& text, const fs::path& file) {
   return entry;
 }
 
+std::optional<std::string> why_not_lent(const Entry& entry, const Settings& config,
+                                        const Settings& problem) {
+  const auto differs = [&](const std::string& dimension) {
+    const Value* tuned = entry.run_identity.problem.find(dimension);
+    const Value* wanted = problem.find(dimension);
+    return tuned != nullptr && wanted != nullptr && *tuned != *wanted;
+  };
+  const Checks* own = nullptr;
+  const Checks* first_failure = nullptr;
+  for (const auto* list : {&entry.ranking, &entry.displaced}) {
+    for (const Finalist& finalist : *list) {
+      const Checks& checks = finalist.checks;
+      if (own == nullptr && finalist.config.key() == config.key()) own = &checks;
+      if (first_failure == nullptr && std::ranges::any_of(checks.failing_dimensions, differs))
+        first_failure = &checks;
+    }
+  }
+  if (own != nullptr && std::ranges::any_of(own->failing_dimensions, differs))
+    return "it " + own->nearby_failure;
+  const bool was_tried =
+      own != nullptr && (own->has_passed(check::nearby_sizes) || !own->nearby_failure.empty());
+  if (was_tried || first_failure == nullptr) return std::nullopt;
+  return "it was not checked at other sizes, and a finalist " + first_failure->nearby_failure;
+}
+
 std::optional<Entry> derive_entry(const History& history) {
   std::optional<Entry> provisional;
   std::set<Fingerprint> seen;

@@ -29,6 +29,11 @@ struct Entry {
   [[nodiscard]] const Finalist& winner() const { return ranking[0]; }
 };
 
+/// Why one of the entry's configurations must not run on another problem: it failed at a nearby
+/// size, or the winner did and it was never tried there.
+std::optional<std::string> why_not_lent(const Entry& entry, const Settings& config,
+                                        const Settings& problem);
+
 /// The winner under the latest conditions that had finals, or else the best valid result of the
 /// latest that had one. A winner that was found faulty under later conditions is passed over.
 std::optional<Entry> derive_entry(const History& history);

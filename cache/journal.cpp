@@ -96,6 +96,7 @@ JournalHeader journal_header(const Instance& instance, const Fingerprint& condit
   for (std::size_t i = 0; i < space.parameters.size(); ++i) {
     header.parameters.items.push_back({space.parameters[i].name, instance.values()[i]});
   }
+  header.run_identity.verified = space.reference != Reference::none;
   if (space.metrics) header.metrics = space.metrics->formulas();
   header.after = std::move(after);
   return header;

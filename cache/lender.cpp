@@ -81,7 +81,8 @@ std::optional<Offer> Lender::best_of(Offer offer, const std::string& device, boo
   if (!offer.entry) return std::nullopt;
   const std::string problem = offer.folder.path.filename();
   const bool is_own = device == wanted_.device && problem == wanted_.problem;
-  const auto unusable = why_unusable(offer.config);
+  auto unusable = why_unusable(offer.config);
+  if (!unusable) unusable = why_not_lent(*offer.entry, offer.config, instance_.problem());
   const auto why = unusable ? unusable : faults_.against(offer.config, device);
   if (!why) return is_own ? std::nullopt : std::optional(std::move(offer));
   if (passed_over_.empty() && !is_own) {
@@ -99,7 +100,7 @@ std::optional<Offer> Lender::best_of(Offer offer, const std::string& device, boo
 std::optional<Offer> Lender::runner_up_of(Offer offer, const std::string& device) {
   const Entry& entry = *offer.entry;
   const auto fits = [&](const Settings& config) {
-    return !why_unusable(config) && !refused_.runners_up.contains(in_order(config).key());
+    return !why_unusable(config) && !why_not_lent(entry, config, instance_.problem()) && !refused_.runners_up.contains(in_order(config).key());
   };
   const auto finalist = std::ranges::find_if(entry.ranking, fits, &Finalist::config);
   const Settings* best = finalist != entry.ranking.end() ? &finalist->config : nullptr;

@@ -119,6 +119,7 @@ void to_json(Json& json, const Finalist& finalist) {
           {"tied", finalist.tied}};
   if (!finalist.samples_ms.empty()) json["samples_ms"] = finalist.samples_ms;
   write_optional_figures(json, finalist);
+  if (!finalist.checks.is_empty()) json["checks"] = finalist.checks;
 }
 
 void from_json(const Json& json, Finalist& finalist) {
@@ -129,6 +130,7 @@ void from_json(const Json& json, Finalist& finalist) {
   json.at("tied").get_to(finalist.tied);
   if (json.contains("samples_ms")) json.at("samples_ms").get_to(finalist.samples_ms);
   read_optional_figures(json, finalist);
+  if (json.contains("checks")) json.at("checks").get_to(finalist.checks);
 }
 
 void to_json(Json& json, const Finals& finals) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cache/checks.hpp"
 #include "core/device/binary.hpp"
 #include "core/space/settings.hpp"
 
@@ -103,6 +104,7 @@ struct Finalist {
   std::optional<double> watts{};
   std::optional<double> objective_cost{};
   Disturbance disturbance = Disturbance::none;
+  Checks checks{};
 
   [[nodiscard]] double cost() const { return objective_cost.value_or(time_ms); }
 };

@@ -14,6 +14,7 @@ void to_json(Json& json, const RunIdentity& run_identity) {
           {"problem", run_identity.problem},
           {"kernel", run_identity.kernel},
           {"conditions", run_identity.conditions}};
+  if (!run_identity.verified) json["verified"] = false;
 }
 
 void check_format(const Json& json, const std::filesystem::path& file) {
@@ -36,6 +37,7 @@ RunIdentity read_run_identity(const Json& json, const std::filesystem::path& fil
   json.at("problem").get_to(run_identity.problem);
   json.at("kernel").get_to(run_identity.kernel);
   json.at("conditions").get_to(run_identity.conditions);
+  run_identity.verified = json.value("verified", true);
   return run_identity;
 }
 

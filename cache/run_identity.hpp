@@ -29,6 +29,8 @@ struct RunIdentity {
   Fingerprint kernel;
   /// Results are ranked together only where these are equal.
   Fingerprint conditions;
+  /// False where outputs were compared with nothing. The conditions then differ too.
+  bool verified = true;
 };
 
 /// Starts with the format's version.

@@ -79,6 +79,7 @@ class Selector::ProblemLookup {
     selection_.config = lender_.in_order(offer.config);
     selection_.source = source;
     selection_.reason = reason;
+    if (!entry.run_identity.verified) selection_.reason += "; its outputs were not verified";
     selection_.differences = differences_between(entry.run_identity, instance_);
     if (source != Source::similar_device && !stands_in_) mark_for_retuning(entry);
     selection_.entry = std::move(offer.entry);

@@ -21,10 +21,12 @@ add_executable(warptune-tests
   device/resuming_test.cpp
   device/run_command_test.cpp
   device/shared_work_test.cpp
+  device/strict_checks_test.cpp
   device/surroundings_test.cpp
   device/timing_test.cpp
   device/verification_test.cpp
   device/warm_start_test.cpp
+  device/wrong_kernels_test.cpp
   faults/blame_test.cpp
   faults/clock_test.cpp
   faults/environment_test.cpp

@@ -24,6 +24,8 @@ struct DataFile {
 struct RandomFill {
   std::optional<Expression> low;
   std::optional<Expression> high;
+  /// False where the space names no fill, and so says nothing of the inputs' sign.
+  bool is_named = false;
 };
 
 /// Floats with a mean of 0 and a standard deviation of 1.

@@ -56,7 +56,7 @@ ComputedFill read_elements(const YamlNode& node, const BufferSpec& buffer, const
 
 Fill read_fill(const YamlNode& node, const BufferSpec& buffer, const Space& space) {
   if (node.is_scalar()) {
-    if (node.text() == "random") return RandomFill{};
+    if (node.text() == "random") return RandomFill{{}, {}, true};
     if (node.text() == "normal") {
       if (!is_floating(buffer.type))
         node.where.fail("only floats can be normal", "Write {random: [low, high]}.");
@@ -83,7 +83,7 @@ Fill read_fill(const YamlNode& node, const BufferSpec& buffer, const Space& spac
   }
   const Scope scope = scope_of(space, Sees::problem);
   return RandomFill{read_expression(source.children[0], scope),
-                    read_expression(source.children[1], scope)};
+                    read_expression(source.children[1], scope), true};
 }
 
 ElementView read_view(const YamlNode& node, const BufferSpec& buffer, const Space& space) {

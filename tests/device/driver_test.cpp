@@ -54,6 +54,18 @@ TEST_P(Drivers, EachKindOfFaultIsClassedAndTheRunGoesOn) {
   EXPECT_LE(results["none,0"].at("warptune_twice_shared_bytes"), 1);
 }
 
+TEST_P(Drivers, TheWinnerGetsTheStrictChecks) {
+  write_kernel("out[i] = 2 * (second_mark ? fmax(in[i], 1.0f) : in[i]);");
+  fs::rename(project.path("kernel.cu"), project.path("twice.cu"));
+  write_kernel("out[i] = in[i] + 1;");
+  write_loop("fault: [slow_run, none], second_mark: [0, 1]",
+             "constraints: [(fault == 'none') == (second_mark == 1)]\nverify: {reference: driver}");
+  const Json run = tune();
+  EXPECT_THAT(run["rejected"].at(0)["message"], HasSubstr("negative values"));
+  EXPECT_EQ(run["best"]["config"]["second_mark"], 0);
+  EXPECT_THAT(run["best"]["checks"].dump(), HasSubstr(R"("negative_inputs","nearby_sizes")"));
+}
+
 TEST_P(Drivers, EachKernelCompilesForItsOwnParametersAloneAndOnlyRunIsTimed) {
   write_loop("fault: [slow_run, slow_start], second_mark: [0, 1]");
   const Json run = tune();

@@ -19,7 +19,7 @@ if(NOT WARPTUNE_TOOLS)
   return()
 endif()
 
-add_executable(simulated-tests contract_test.cpp surroundings_test.cpp tuning_test.cpp)
+add_executable(simulated-tests contract_test.cpp sanitizer_test.cpp surroundings_test.cpp tuning_test.cpp)
 warptune_configure(simulated-tests)
 target_include_directories(simulated-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(simulated-tests PRIVATE launcher_test_support)

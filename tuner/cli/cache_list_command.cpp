@@ -13,7 +13,8 @@ Json holding_json(const Holding& holding) {
   Json best;
   if (holding.winner) {
     best = {{"config", *holding.winner},
-            {"time_ms", holding.time_ms ? Json(*holding.time_ms) : Json()}};
+            {"time_ms", holding.time_ms ? Json(*holding.time_ms) : Json()},
+            {"verified", holding.verified}};
   }
   return {{"device", holding.device},     {"space", holding.space},
           {"problem", holding.problem},   {"best", best},
@@ -28,11 +29,12 @@ std::string holdings_text(const std::vector<Holding>& holdings) {
     const std::string& device = holding->device;
     Table table({"space", "problem", ">results", ">size", "updated (UTC)", ">time", "winner"});
     for (; holding != holdings.end() && holding->device == device; ++holding) {
+      const char* mark = holding->verified || holding->imported ? "" : " (not verified)";
       table.add({holding->space, holding->problem.describe(), std::to_string(holding->results),
                  format_bytes(static_cast<double>(holding->bytes)),
                  holding->updated.substr(0, sizeof "2026-01-31 09:54" - 1),
                  holding->time_ms ? format_duration(*holding->time_ms) : "",
-                 holding->winner ? holding->winner->describe() : "none"});
+                 holding->winner ? holding->winner->describe() + mark : "none"});
     }
     text += fmt::format("{}{}\n{}", text.empty() ? "" : "\n", device, table.render("  "));
   }

@@ -120,6 +120,11 @@ class ExportCommand final : public Command {
     const std::string format = format_.empty() ? format_for(output_) : format_;
     const ResultFilter filter = results_.filter();
     std::vector<ResultSet> sets = read_sets(filter);
+    for (const ResultSet& set : sets) {
+      if (!set.run_identity || set.run_identity->verified) continue;
+      warn(fmt::format("{} on {} was tuned without a reference, and is not verified",
+                       set.describe(), set.device_name));
+    }
     if (format == "header" || format == "wisdom") warn_of_doubtful_winners(sets);
     if (format != "kernel-tuner" && format != "t4") warn_of_foreign_winners(sets);
     if (output_.empty() || output_ == "-") {

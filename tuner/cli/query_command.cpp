@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "cache/select.hpp"
 #include "core/program/compiler_identity.hpp"
 #include "core/support/text.hpp"
@@ -8,6 +10,12 @@
 
 namespace warptune::cli {
 namespace {
+
+// What is lent may be a runner-up, or no finalist at all.
+Checks checks_of(const Entry& entry, const Settings& config) {
+  const auto finalist = std::ranges::find(entry.ranking, config.key(), [](const Finalist& one) { return one.config.key(); });
+  return finalist != entry.ranking.end() ? finalist->checks : Checks();
+}
 
 class QueryCommand final : public Command {
  public:
@@ -44,6 +52,9 @@ class QueryCommand final : public Command {
     selector.enforce(instance, selection);
 
     const bool timed_here = selection.source == Source::exact;
+    const Entry* entry = selection.entry.get();
+    const bool verified = entry != nullptr && entry->run_identity.verified;
+    const Checks checks = entry != nullptr ? checks_of(*entry, selection.config) : Checks();
     if (json) {
       print_json(
           {{"config", selection.config},
@@ -54,6 +65,10 @@ class QueryCommand final : public Command {
            {"problem", instance.problem()},
            {"time_ms", timed_here ? Json(selection.entry->winner().time_ms) : Json()},
            {"differences", selection.differences},
+           {"verified", verified},
+           {"checks", checks_passed(checks, verified)},
+           {"checks_not_made", checks.not_made},
+           {"not_lent", checks.nearby_failure.empty() ? Json() : Json(checks.nearby_failure)},
            {"stale", selection.stale},
            {"retune", selection.retune},
            {"entry", selection.entry ? Json(selection.folder.entry_file().string()) : Json()}});
@@ -63,6 +78,11 @@ class QueryCommand final : public Command {
                name_of(selection.source), selection.reason);
     if (selection.entry) fmt::print("entry   {}\n", selection.folder.entry_file().string());
     for (const std::string& part : selection.differences) fmt::print("differs {}\n", part);
+    if (entry != nullptr) {
+      std::vector<std::string> lines = describe_checks(checks, verified);
+      if (verified && checks.is_empty() && !selection.is_runner_up) lines[0] += " only; 'warptune tune' adds the strict checks";
+      for (const std::string& line : lines) fmt::print("checks  {}\n", line);
+    }
     if (timed_here) fmt::print("time    {}\n", format_duration(selection.entry->winner().time_ms));
     return done;
   }

@@ -7,6 +7,7 @@
 #include "tuner/cli/group_options.hpp"
 #include "tuner/cli/search_options.hpp"
 #include "tuner/run/logged_jobs.hpp"
+#include "tuner/run/sanitizer.hpp"
 #include "tuner/search/strategy.hpp"
 #include "tuner/tools/report/progress.hpp"
 #include "tuner/tools/report/summary.hpp"
@@ -50,6 +51,9 @@ class TuneCommand final : public Command {
     options.add("--l2", l2_, "STATE", "The cache's state at each launch (default: the space's)")
         .choices = {"warm", "cold"};
     options.add_flag("--retune", retune_, "Measure again what earlier runs measured");
+    options.add("--verify", verify_, "HOW", "'none' compares no output, and marks the results so")
+        .choices = {"none"};
+    options.add_flag("--sanitize", sanitize_, "Also run the finalists under compute-sanitizer");
     group_options_.declare(options);
     options.add_cache(cache_);
   }
@@ -63,6 +67,8 @@ class TuneCommand final : public Command {
     const std::vector<TuningJob> jobs = group->take_jobs(
         [&] { return logged_.empty() ? plan_jobs(*group) : logged_jobs(*group, status); }, cache,
         {.jobs = jobs_});
+    // A sanitizer that is missing must show before the first search, and not after it.
+    for (const TuningJob& job : jobs) static_cast<void>(sanitizer_for(job));
     catch_interrupts();
 
     Json runs = Json::array();
@@ -80,8 +86,9 @@ class TuneCommand final : public Command {
     std::vector<RunReport> unprinted;
     for (const TuningJob& job : jobs) {
       if (interrupt_signal() != 0) break;
-      RunReport report =
-          tune_with_progress(*group, job, cache, tuning_options(job.instance.space()));
+      TuningOptions options = tuning_options(job.instance.space());
+      options.sanitizer = sanitizer_for(job);
+      RunReport report = tune_with_progress(*group, job, cache, options);
       group->prints_results() ? show(report) : unprinted.push_back(std::move(report));
     }
     for (const RunReport& report : group->finish(unprinted)) show(report);
@@ -93,6 +100,10 @@ class TuneCommand final : public Command {
   }
 
  private:
+  [[nodiscard]] fs::path sanitizer_for(const TuningJob& job) const {
+    return sanitize_ ? find_sanitizer(job.instance.device()) : fs::path();
+  }
+
   [[nodiscard]] TuningOptions tuning_options(const Space& space) const {
     TuningOptions options = options_stated_by(space);
     if (!search_.strategy.empty()) options.strategy = search_.strategy;
@@ -111,6 +122,7 @@ class TuneCommand final : public Command {
       throw InputError("--logged names the problems, so it takes no --problem");
     LoggedRequest request{logged_, {}, device_, {}};
     if (!l2_.empty()) request.l2 = l2_ == "cold" ? L2State::cold : L2State::warm;
+    request.verifies = verify_.empty();
     for (const std::string& path : spaces_) request.spaces.push_back(load_space(path));
     LoggedJobs planned = plan_logged_jobs(request);
     for (const std::string& warning : planned.warnings) warn(warning);
@@ -129,6 +141,7 @@ class TuneCommand final : public Command {
       Space space = *load_space(path);
       static_cast<void>(tuning_options(space));
       if (!l2_.empty()) space.l2 = l2_ == "cold" ? L2State::cold : L2State::warm;
+      if (!verify_.empty()) drop_reference(space);
       spaces.push_back(std::make_shared<const Space>(std::move(space)));
     }
     std::vector<TuningJob> jobs;
@@ -153,6 +166,8 @@ class TuneCommand final : public Command {
   std::uint64_t jobs_ = 0;
   std::string l2_;
   bool retune_ = false;
+  std::string verify_;
+  bool sanitize_ = false;
   GroupOptions group_options_;
   std::string cache_;
 };

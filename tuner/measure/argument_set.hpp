@@ -58,6 +58,12 @@ class ArgumentSet {
   [[nodiscard]] bool wrote_nothing() const;
   /// Whether the kept copies are as they were when they were made.
   bool copies_intact();
+  /// Each allocation, in the order of the space's buffers.
+  [[nodiscard]] std::span<GuardedBuffer* const> allocations() const { return buffers_; }
+  /// Those of one of the space's buffers.
+  [[nodiscard]] std::span<GuardedBuffer> allocations_of(std::size_t buffer) {
+    return groups_[buffer].buffers();
+  }
   /// All that the kernel may write, scratch memory included, as the last launch left it.
   [[nodiscard]] std::vector<Output> read_outputs() const;
 

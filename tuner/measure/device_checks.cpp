@@ -23,7 +23,9 @@ struct DeviceChecks::Job {
     write_guards,
     check_guards,
     checksum,
-    fill_normal
+    fill_normal,
+    flip_low_bits,
+    fill_shared
   };
 
   Job(Operation what, std::uint64_t elements, std::size_t element_size)
@@ -57,13 +59,14 @@ struct DeviceChecks::Job {
   std::uint64_t offset_a = 0;
   std::uint64_t offset_b = 0;
   std::uint64_t pattern = 0;
+  std::uint64_t reference_poison = 0;
   std::array<std::uint64_t, 2> wide{};
   std::array<float, 2> narrow{};
   Operation operation;
   std::uint32_t type = 0;
   std::uint32_t size;
   std::uint32_t slot = 0;
-  std::uint32_t poisoned = 0;
+  std::uint32_t rules = 0;
   std::uint32_t per_thread = 16;
   std::uint64_t is_complex = 0;
 };
@@ -76,7 +79,8 @@ CompileRequest support_kernel_request(Backend backend) {
 }
 
 DeviceChecks::DeviceChecks(DeviceContext& context, DeviceQueue& queue, const Binary& support_kernel)
-    : queue_(queue),
+    : device_(context.info()),
+      queue_(queue),
       kernel_(context.load(support_kernel)),
       block_size_(std::min<std::uint64_t>(256, context.info().max_threads_per_block)),
       blank_(report_slots),
@@ -85,9 +89,16 @@ DeviceChecks::DeviceChecks(DeviceContext& context, DeviceQueue& queue, const Bin
 void DeviceChecks::launch(Job job, MemoryHandle a, MemoryHandle b) {
   if (job.count == 0) return;
   const std::uint64_t per_block = block_size_ * job.per_thread;
+  launch(job, a, b, (job.count + per_block - 1) / per_block, 0);
+}
+
+void DeviceChecks::launch(Job job, MemoryHandle a, MemoryHandle b, std::uint64_t blocks,
+                          std::uint64_t shared_bytes) {
   LaunchShape shape;
   shape.block[0] = block_size_;
-  shape.grid[0] = (job.count + per_block - 1) / per_block;
+  shape.grid[0] = blocks;
+  shape.shared_bytes = shared_bytes;
+  shape.states_shared_bytes = true;
   const MemoryHandle reports = reports_->handle();
   kernel_->launch(queue_, shape, std::array{raw(a), raw(b), raw(reports), raw(job)});
 }
@@ -137,6 +148,23 @@ void DeviceChecks::fill_normal(MemoryHandle memory, ScalarType type, std::uint64
   launch(job, memory, memory);
 }
 
+void DeviceChecks::flip_low_bits(MemoryHandle memory, ScalarType type, std::uint64_t count) {
+  Job job = Job::over_parts(Job::Operation::flip_low_bits, count, type);
+  job.wide[0] = part_of(type) == ScalarType::float64 ? 0x7F : 0xF;
+  launch(job, memory, memory);
+}
+
+void DeviceChecks::fill_shared_memory(std::uint8_t byte) {
+  // OpenCL runtimes keep a little for themselves. A CPU has megabytes, of which kernels use few.
+  const std::uint64_t reserved = device_.traits().compiles_in_driver ? 1024 : 0;
+  const std::uint64_t bytes =
+      std::min<std::uint64_t>(device_.max_shared_bytes - reserved, 256 << 10);
+  Job job(Job::Operation::fill_shared, bytes / 4, 4);
+  std::memset(&job.pattern, byte, sizeof job.pattern);
+  // Several blocks for each multiprocessor, so that each gets one.
+  launch(job, reports_->handle(), reports_->handle(), 8 * device_.sm_count, bytes);
+}
+
 void DeviceChecks::write_guards(MemoryHandle whole, std::size_t data_bytes, std::uint32_t word) {
   launch(Job::over_guards(Job::Operation::write_guards, data_bytes, word), whole, whole);
 }
@@ -147,7 +175,7 @@ void DeviceChecks::check_guards(MemoryHandle whole, std::size_t data_bytes, std:
 
 void DeviceChecks::compare(MemoryHandle got, const Elements& got_elements, MemoryHandle expected,
                            const Elements& expected_elements, ScalarType type,
-                           const Tolerance& tolerance, bool poisoned) {
+                           const Tolerance& tolerance, const ComparisonRules& rules) {
   Job job(Job::Operation::compare, volume(got_elements.shape), size_of(part_of(type)));
   job.type = static_cast<std::uint32_t>(part_of(type));
   job.is_complex = is_complex(type) ? 1 : 0;
@@ -156,8 +184,10 @@ void DeviceChecks::compare(MemoryHandle got, const Elements& got_elements, Memor
   job.strides_b = expected_elements.strides;
   job.offset_a = got_elements.offset;
   job.offset_b = expected_elements.offset;
-  job.poisoned = poisoned ? 1 : 0;
-  std::memset(&job.pattern, poison_byte(type), job.size);
+  job.rules = (rules.poison_is_rare ? 1U : 0U) | (rules.reference_ran_on_poison ? 2U : 0U) |
+              (rules.nan_matches ? 4U : 0U);
+  std::memset(&job.pattern, poison_byte(type, rules.poison), job.size);
+  std::memset(&job.reference_poison, poison_byte(type), job.size);
   job.set_numbers(tolerance.rtol, tolerance.atol);
   queue_check(job, got, expected);
 }

@@ -27,11 +27,6 @@ void upload_file(DeviceQueue& queue, MemoryHandle to, ArrayFile& from) {
 
 }  // namespace
 
-Fault changed_input(const std::string& name) {
-  return {Status::wrong_result,
-          fmt::format("it changed the input '{}'. If it may, say 'access: read_write'", name)};
-}
-
 GuardedBuffer::GuardedBuffer(const DeviceResources& resources, const BufferSpec& buffer,
                              std::size_t row, std::size_t number)
     : resources_(resources),
@@ -98,13 +93,14 @@ void GuardedBuffer::fill_original() {
 
 void GuardedBuffer::reset() {
   if (disturbed_ && resources_.has_guards)
-    resources_.checks.write_guards(whole_->handle(), bytes_, guard_word_);
+    resources_.checks.write_guards(whole_->handle(), bytes_, guard_word());
   if (!original_) {
-    resources_.queue.fill({handle_, 0}, poison_byte(type_), bytes_);
+    resources_.queue.fill({handle_, 0}, poison_byte(type_, poison_), bytes_);
   } else if (disturbed_ || buffer_.is_output) {
     resources_.queue.copy({handle_, 0}, {original_->handle(), 0}, bytes_);
   }
-  disturbed_ = holds_reference_ = false;
+  disturbed_ = false;
+  holds_reference_ = runs_reference_;
 }
 
 void GuardedBuffer::keep_as_expected() {
@@ -118,10 +114,13 @@ void GuardedBuffer::keep_as_expected() {
   settle_tolerance();
 }
 
-// A sample is enough for a scale: up to 64 stretches, spread over the buffer.
 void GuardedBuffer::settle_tolerance() {
   tolerance_ = *buffer_.tolerance;
-  if (tolerance_.rms_tol == 0) return;
+  if (tolerance_.rms_tol != 0) tolerance_.atol += tolerance_.rms_tol * expected_rms();
+}
+
+// A sample is enough for a scale: up to 64 stretches, spread over the buffer.
+double GuardedBuffer::expected_rms() const {
   const std::size_t size = size_of(type_);
   const std::size_t stretch = 4096 * size;
   const std::size_t step = std::max(stretch, expected_bytes_ / size / 64 * size);
@@ -137,7 +136,7 @@ void GuardedBuffer::settle_tolerance() {
       ++count;
     }
   }
-  if (count > 0) tolerance_.atol += tolerance_.rms_tol * std::sqrt(squares / count);
+  return count > 0 ? std::sqrt(squares / count) : 0;
 }
 
 void GuardedBuffer::load_expected(const Bindings& bindings) {
@@ -160,6 +159,9 @@ void GuardedBuffer::load_expected(const Bindings& bindings) {
                              row_ * volume(shape), (row_ + 1) * volume(shape)));
   }
   settle_tolerance();
+  resources_.checks.compare(expected_->handle(), expected_elements_, expected_->handle(),
+                            expected_elements_, type_, tolerance_, comparison_rules());
+  found_ = resources_.checks.finish().at(0);
 }
 
 // A file may hold the totals, or any number of partial results.
@@ -175,14 +177,21 @@ void GuardedBuffer::load_expected_totals() {
   reduction_->expect_partials(bytes, {.shape = {1, 1, bytes.size() / size_of(type_)}});
 }
 
+ComparisonRules GuardedBuffer::comparison_rules() const {
+  const bool is_stated = buffer_.expected || buffer_.expected_values;
+  return {.poison = poison_,
+          .poison_is_rare = !original_ && poison_ == Poison::usual && size_of(type_) >= 4,
+          .reference_ran_on_poison = !original_ && !is_stated,
+          .nan_matches = is_stated || nan_matches_};
+}
+
 void GuardedBuffer::queue_checks() {
-  resources_.checks.check_guards(whole_->handle(), bytes_, guard_word_);
+  resources_.checks.check_guards(whole_->handle(), bytes_, guard_word());
   if (!buffer_.is_output) {
     resources_.checks.compare_bytes(handle_, original_->handle(), bytes_);
   } else if (expected_) {
-    const bool poisoned = !original_ && !buffer_.expected && !buffer_.expected_values;
     resources_.checks.compare(handle_, elements_, expected_->handle(), expected_elements_, type_,
-                              tolerance_, poisoned);
+                              tolerance_, comparison_rules());
   }
 }
 
@@ -196,8 +205,10 @@ std::optional<Fault> GuardedBuffer::judge(std::span<const Findings>& findings) {
   if (disturbed_) return changed_input(name_);
   if (reduction_) return judge_partials();
   if (!expected_) return std::nullopt;
+  found_ = contents;
+  count_unwritten();
   const double allowed =
-      buffer_.tolerance->mismatch_fraction * static_cast<double>(volume(elements_.shape));
+      excused_ + tolerance_.mismatch_fraction * static_cast<double>(volume(elements_.shape));
   if (contents.hard_faults == 0 && contents.soft_faults <= allowed) return std::nullopt;
   return describe_mismatch(contents);
 }
@@ -205,44 +216,11 @@ std::optional<Fault> GuardedBuffer::judge(std::span<const Findings>& findings) {
 std::optional<Fault> GuardedBuffer::judge_partials() {
   const bool may_leave_gaps =
       holds_reference_ && resources_.instance.space().reference != Reference::default_config;
-  const auto mistake = reduction_->judge(read(), elements_, may_leave_gaps);
+  const auto mistake = reduction_->judge(read(), elements_, may_leave_gaps, poison_);
+  partials_differ_ = mistake.has_value();
   written_ = reduction_->was_written();
   if (!mistake) return std::nullopt;
   return Fault{Status::wrong_result, *mistake};
-}
-
-Fault GuardedBuffer::describe_overrun(const Findings& found) const {
-  const std::size_t size = size_of(type_) * buffer_.lanes;
-  const bool before = found.first_fault < guard_bytes;
-  const auto element =
-      before ? -static_cast<std::int64_t>((guard_bytes - found.first_fault + size - 1) / size)
-             : static_cast<std::int64_t>((bytes_ + found.first_fault - guard_bytes) / size);
-  return {Status::out_of_bounds,
-          fmt::format("it wrote {} '{}', which has {} elements, from element {} on",
-                      before ? "before the start of" : "past the end of", name_, bytes_ / size,
-                      element)};
-}
-
-Fault GuardedBuffer::describe_mismatch(const Findings& found) const {
-  std::string message = fmt::format("{} of {} elements of '{}' are wrong",
-                                    std::uint64_t{found.soft_faults} + found.hard_faults,
-                                    volume(elements_.shape), name_);
-  if (found.first_fault != UINT32_MAX) {
-    const std::uint64_t position = elements_.position(found.first_fault);
-    message += fmt::format(
-        "; {} is {}, and the reference's is {}", element_name(name_, position, buffer_.lanes),
-        element_text(handle_, position),
-        element_text(expected_->handle(), expected_elements_.position(found.first_fault)));
-  }
-  return {Status::wrong_result, message};
-}
-
-std::string GuardedBuffer::element_text(MemoryHandle memory, std::uint64_t position) const {
-  const std::string bytes =
-      download(resources_.queue, {memory, position * size_of(type_)}, size_of(type_));
-  const bool poison = bytes == std::string(bytes.size(), static_cast<char>(poison_byte(type_)));
-  if (poison && !original_) return "unwritten";
-  return number_text(decode(bytes.data(), type_), type_);
 }
 
 void GuardedBuffer::queue_checksums() {

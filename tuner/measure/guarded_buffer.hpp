@@ -4,11 +4,13 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "cache/result.hpp"
 #include "core/space/instance.hpp"
 #include "tuner/measure/device_checks.hpp"
 #include "tuner/measure/reduction.hpp"
+#include "tuner/measure/variation.hpp"
 
 namespace warptune {
 
@@ -56,6 +58,24 @@ class GuardedBuffer {
   [[nodiscard]] bool was_written() const { return written_; }
   [[nodiscard]] bool is_compared() const { return expected_ != nullptr || reduction_; }
 
+  // For the strict checks.
+  /// Holds from the next reset() on, for the guard zones too. Poison::low follows Poison::high.
+  void use_poison(Poison poison, bool for_reference);
+  /// For a reference that stands in for expected outputs with NaN among them.
+  void let_nan_match() { nan_matches_ = true; }
+  /// After judge(). `unwritten` is exact after the low poison, and after the usual one counts what
+  /// equals the poison. The scale is left out.
+  [[nodiscard]] OutputFacts facts() const;
+  /// The root mean square of the expected values, or for partial results their largest total.
+  [[nodiscard]] double scale() const;
+  /// Allows for rounding on inputs that the space's tolerances were not chosen for.
+  void widen_tolerance(double least_rtol, double scale_without_cancellation);
+  /// Moves random floats by a few units in the last place, from the next reset() on, or back.
+  void perturb();
+  /// After judge() of the reference on perturbed inputs: excuses the share of elements that
+  /// rounding decides. Gives a fault where that leaves nothing to check.
+  std::optional<Fault> excuse_sensitive_elements();
+
   /// Over the copies, which no guard protects from a write that lands far away.
   void queue_checksums();
 
@@ -69,9 +89,14 @@ class GuardedBuffer {
   void settle_tolerance();
   void load_expected_totals();
   std::optional<Fault> judge_partials();
+  [[nodiscard]] ComparisonRules comparison_rules() const;
+  [[nodiscard]] std::uint32_t guard_word() const;
+  [[nodiscard]] double expected_rms() const;
+  void count_unwritten();
   [[nodiscard]] Fault describe_overrun(const Findings& found) const;
   [[nodiscard]] Fault describe_mismatch(const Findings& found) const;
-  [[nodiscard]] std::string element_text(MemoryHandle memory, std::uint64_t position) const;
+  [[nodiscard]] std::string element_text(MemoryHandle memory, std::uint64_t position,
+                                         Poison poison) const;
 
   DeviceResources resources_;
   const BufferSpec& buffer_;
@@ -100,6 +125,20 @@ class GuardedBuffer {
   std::optional<Reduction> reduction_;
   /// From keep_as_expected() until the next reset().
   bool holds_reference_ = false;
+
+  Poison poison_ = Poison::usual;
+  bool runs_reference_ = false;
+  bool nan_matches_ = false;
+  /// Of the last comparison.
+  Findings found_;
+  bool partials_differ_ = false;
+  std::uint64_t unwritten_ = 0;
+  /// The positions that kept the high poison, where the device's counts cannot tell.
+  std::vector<std::uint64_t> kept_poison_;
+  /// Mismatches that are allowed besides the space's fraction.
+  double excused_ = 0;
+  bool is_widened_ = false;
+  mutable std::optional<double> scale_;
 };
 
 }  // namespace warptune

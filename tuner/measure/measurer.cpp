@@ -183,26 +183,6 @@ void Measurer::read_power(Trial& trial, Result& result) {
   result.sampling_ms += watch.milliseconds();
 }
 
-Result Measurer::run_reference(const Settings& config, const std::vector<Binary>& binaries) {
-  return attempt(config, [&](Result& result) {
-    if (space_.reference == Reference::files) arguments_.load_expected_outputs(config);
-    if (!runs_reference(space_)) return;
-    const auto trial = load(space_.reference_kernel ? *space_.reference_kernel : space_.kernels[0],
-                            config, binaries);
-    trial->prepare();
-    trial->run_as_reference();
-    announce_(Activity::housekeeping);
-    arguments_.keep_outputs_as_expected();
-    verify(nullptr, result, "");
-    if (arguments_.wrote_nothing()) {
-      throw Rejection({Status::wrong_result,
-                       space_.reference == Reference::driver
-                           ? "the driver's reference() wrote no output"
-                           : "it wrote no output. One that it adds to needs 'access: read_write'"});
-    }
-  });
-}
-
 Result Measurer::measure(const Settings& config, const std::vector<Binary>& binaries,
                          std::optional<double> best_ms, const fs::path& outputs_folder) {
   return attempt(config, [&](Result& result) {

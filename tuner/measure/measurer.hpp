@@ -20,8 +20,18 @@ class Measurer {
   Measurer(const Instance& instance, DeviceContext& context, const Binary& support_kernel,
            Announce announce, bool has_guards = true);
 
-  /// Fixes what candidates must match.
-  Result run_reference(const Settings& config, const std::vector<Binary>& binaries);
+  /// Fixes what candidates must match. The message of a valid result is a warning. The instance
+  /// must be that of `variation`, where there is one.
+  Result run_reference(const Settings& config, const std::vector<Binary>& binaries,
+                       const std::optional<Variation>& variation = {});
+
+  /// Verifies a finalist without timing it.
+  Result check_finalist(const Settings& config, const std::vector<Binary>& binaries,
+                        bool on_other_poisons);
+  /// Puts the reference through that check, to tell whose fault a finalist's failure is. A valid
+  /// result means that the reference can be trusted. Later checks allow what it does itself.
+  Result examine_reference(const Settings& config, const std::vector<Binary>& binaries);
+  [[nodiscard]] const ReferenceReport& report_on_reference();
 
   /// Verifies, samples until the standing against `best_ms` is clear, and verifies again.
   /// What the first run leaves in the outputs is saved in `outputs_folder`, unless that is empty.
@@ -49,6 +59,16 @@ class Measurer {
   double first_run(Trial& trial);
   void save_outputs(Trial& trial, const fs::path& folder);
   void verify(Trial* trial, Result& result, std::string_view occasion);
+  // measurer_checks.cpp has these, and the public functions above that only verify.
+  std::unique_ptr<Trial> load_reference(const Settings& config,
+                                        const std::vector<Binary>& binaries);
+  void run_on_other_poisons(Trial& trial, bool is_reference, Result& result);
+  void settle_unwritten(Trial& reference, Result& result);
+  void excuse_sensitive_elements(Trial& reference);
+  void widen_tolerances();
+  void refuse_useless_reference() const;
+  std::vector<OutputFacts> output_facts();
+
   [[nodiscard]] bool trusts_few_timings(std::optional<double> best_ms) const;
   [[nodiscard]] bool needs_no_sample(double first_ms, std::optional<double> best_ms) const;
   void take_samples(Trial& trial, double first_ms, std::optional<double> best_ms, Result& result);
@@ -66,6 +86,8 @@ class Measurer {
   /// Set where the space asks for power and the device tells it.
   std::optional<PowerMeter> power_meter_;
   std::map<std::string, std::unique_ptr<Trial>> finalists_;
+  std::optional<Variation> variation_;
+  ReferenceReport reference_;
   bool is_corrupted_ = false;
 };
 

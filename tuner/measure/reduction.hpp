@@ -28,9 +28,15 @@ class Reduction {
   /// What is wrong with these partial results. A reference other than the default has its own
   /// launch, so it `may_leave_gaps`.
   std::optional<std::string> judge(std::string_view bytes, const Elements& elements,
-                                   bool may_leave_gaps);
+                                   bool may_leave_gaps, Poison poison);
   /// After judge(): whether any of them was written.
   [[nodiscard]] bool was_written() const { return written_; }
+
+  /// The largest of the expected totals that are finite, and how many are not.
+  [[nodiscard]] double scale() const;
+  [[nodiscard]] std::uint64_t infinite_totals() const;
+  /// Doubles the space's tolerances, raises `rtol` to at least this, and adds to `atol`.
+  void widen_tolerance(double least_rtol, double atol);
 
  private:
   struct Totals {
@@ -40,13 +46,15 @@ class Reduction {
     std::optional<std::uint64_t> first_unwritten;
     std::optional<std::uint64_t> first_nan;
   };
-  [[nodiscard]] Totals combine(std::string_view bytes, const Elements& elements) const;
+  [[nodiscard]] Totals combine(std::string_view bytes, const Elements& elements,
+                               Poison poison) const;
   [[nodiscard]] WideNumber combined(WideNumber a, WideNumber b) const;
   [[nodiscard]] std::string text_of(WideNumber number) const;
 
   const BufferSpec& buffer_;
   std::string name_;
   std::vector<WideNumber> expected_;
+  double rtol_;
   long double atol_ = 0;
   bool written_ = false;
 };

@@ -11,7 +11,13 @@ typedef float real;
 enum { BOOLEAN, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64 };
 enum { HALF = UINT64 + 1, BFLOAT, F32, F64, E4M3, E5M2 };
 enum { FILL_RANDOM, COMPARE, COMPARE_BYTES, WRITE_GUARDS, CHECK_GUARDS, CHECKSUM, FILL_NORMAL };
-enum { SOFT_FAULTS, HARD_FAULTS, FIRST_FAULT, ANY_WRITTEN };
+enum { FLIP_LOW_BITS = FILL_NORMAL + 1, FILL_SHARED };
+// The members of Findings.
+enum { SOFT_FAULTS, HARD_FAULTS, FIRST_FAULT, ANY_WRITTEN, UNWRITTEN, INFINITE, NOT_A_NUMBER };
+enum { WORST_ERROR = NOT_A_NUMBER + 1, WORST_RELATIVE_ERROR, FINDINGS_WORDS };
+
+// The bits of Job::rules, which are the members of ComparisonRules.
+enum { POISON_IS_RARE = 1, REFERENCE_RAN_ON_POISON = 2, NAN_MATCHES = 4 };
 
 typedef struct {
   wt_u64 count;
@@ -21,16 +27,26 @@ typedef struct {
   wt_u64 offset_a;
   wt_u64 offset_b;
   wt_u64 pattern;  // The seed, the poison or the guard word.
+  wt_u64 reference_poison;
   wt_u64 wide[2];  // Bounds or tolerances: integers, or the bits of doubles.
   float narrow[2];
   wt_u32 operation;
   wt_u32 type;
   wt_u32 size;
   wt_u32 slot;
-  wt_u32 poisoned;
+  wt_u32 rules;
   wt_u32 per_thread;
   wt_u64 is_complex;  // Then `type` and `size` are of one part.
 } Job;
+
+// What one thread has seen in a comparison.
+typedef struct {
+  wt_u32 unwritten;
+  wt_u32 infinite;
+  wt_u32 not_a_number;
+  float worst_error;
+  float worst_relative_error;
+} Seen;
 
 WT_FUNCTION real number_in(const Job* job, int index) {
 #ifdef WT_HAS_DOUBLE
@@ -76,7 +92,7 @@ WT_FUNCTION bool is_nan(const Job* job, wt_u64 bits) {
   return job->type == E4M3 ? magnitude == 0x7F : magnitude > infinity_bits(job->type);
 }
 WT_FUNCTION bool is_infinite(const Job* job, wt_u64 bits) {
-  return magnitude_bits(bits, job->size) == infinity_bits(job->type);
+  return job->type != E4M3 && magnitude_bits(bits, job->size) == infinity_bits(job->type);
 }
 
 // Of the formats whose exponent is shorter than a float's.
@@ -144,44 +160,89 @@ WT_FUNCTION wt_u64 normal_bits(const Job* job, wt_u64 index) {
   return bits_of(radius * cos((float)(draw & 0xFFFFFF) * (3.14159265f / 8388608.0f)), job->type);
 }
 
-WT_FUNCTION bool within(const Job* job, real difference, real expected) {
-  return fabs(difference) <= number_in(job, 1) + number_in(job, 0) * fabs(expected);
+WT_FUNCTION bool within(const Job* job, real difference, real expected, Seen* seen) {
+  const real error = fabs(difference);
+  if (error <= number_in(job, 1) + number_in(job, 0) * fabs(expected)) return true;
+  seen->worst_error = fmax(seen->worst_error, (float)error);
+  seen->worst_relative_error = fmax(seen->worst_relative_error, (float)(error / fabs(expected)));
+  return false;
+}
+
+// Whether the launch and the reference's have each left their own poison here.
+WT_FUNCTION bool is_unwritten_by_both(const Job* job, wt_u64 got, wt_u64 expected) {
+  return (job->rules & REFERENCE_RAN_ON_POISON) && expected == job->reference_poison &&
+         got == job->pattern;
+}
+
+// What decides before the tolerance does, as judge() counts it. -1 where nothing does. A right
+// number of under four bytes often equals a poison by chance, unless the poison is a NaN.
+WT_FUNCTION int judge_special(const Job* job, wt_u64 got, wt_u64 expected) {
+  if (is_unwritten_by_both(job, got, expected)) return 0;
+  const bool is_float = job->type >= HALF;
+  if ((job->rules & REFERENCE_RAN_ON_POISON) && expected == job->reference_poison &&
+      (is_float || job->size >= 4)) {
+    return got == expected ? 0 : 2;
+  }
+  if (is_float && (is_nan(job, got) || is_nan(job, expected))) {
+    return (job->rules & NAN_MATCHES) && is_nan(job, got) && is_nan(job, expected) ? 0 : 2;
+  }
+  if (got == expected) return 0;
+  if ((job->rules & POISON_IS_RARE) && got == job->pattern) return 2;
+  return is_float && (is_infinite(job, got) || is_infinite(job, expected)) ? 1 : -1;
 }
 
 // 0: equal enough. 1: outside the tolerance. 2: wrong whatever share of mismatches is allowed.
-WT_FUNCTION int judge(const Job* job, wt_u64 got, wt_u64 expected) {
+WT_FUNCTION int judge(const Job* job, wt_u64 got, wt_u64 expected, Seen* seen) {
+  const int special = judge_special(job, got, expected);
+  if (special == 1) seen->worst_error = wt_bits_float(0x7F800000u);
+  if (special >= 0) return special;
   if (job->type < HALF) {
-    if (got == expected) return 0;
     // Flipping the sign bit puts signed values in unsigned order.
     const wt_u64 sign = job->type % 2 == 1 ? (wt_u64)1 << (8 * job->size - 1) : 0;
     const wt_u64 a = got ^ sign;
     const wt_u64 b = expected ^ sign;
-    return !within(job, (real)(a > b ? a - b : b - a), (real)(b > sign ? b - sign : sign - b));
+    return !within(job, (real)(a > b ? a - b : b - a), (real)(b > sign ? b - sign : sign - b),
+                   seen);
   }
-  if (job->poisoned && expected == job->pattern) return got == expected ? 0 : 2;
-  if (is_nan(job, got) || is_nan(job, expected)) return 2;
-  if (got == expected) return 0;
-  if (is_infinite(job, got) || is_infinite(job, expected)) return 1;
   const real wanted = finite_value(expected, job->type);
-  return !within(job, finite_value(got, job->type) - wanted, wanted);
+  return !within(job, finite_value(got, job->type) - wanted, wanted, seen);
 }
 
 // By the modulus, so that a part near zero is not held to a tolerance of its own.
-WT_FUNCTION int judge_complex(const Job* job, const wt_u64* got, const wt_u64* expected) {
+WT_FUNCTION int judge_complex(const Job* job, const wt_u64* got, const wt_u64* expected,
+                              Seen* seen) {
   real difference[2];
   real wanted[2];
-  int verdict = 0;
   for (int part = 0; part < 2; ++part) {
-    const int alone = judge(job, got[part], expected[part]);
-    if (alone == 2) return 2;
-    const bool is_finite = !is_nan(job, got[part]) && !is_infinite(job, got[part]) &&
-                           !is_infinite(job, expected[part]);
-    if (!is_finite) verdict |= alone;
+    const int special = judge_special(job, got[part], expected[part]);
+    if (special == 1) seen->worst_error = wt_bits_float(0x7F800000u);
+    if (special > 0) return max(special, judge_special(job, got[1], expected[1]));
+    const bool is_finite = !is_nan(job, expected[part]) && !is_infinite(job, expected[part]);
     wanted[part] = is_finite ? finite_value(expected[part], job->type) : 0;
     difference[part] = is_finite ? finite_value(got[part], job->type) - wanted[part] : 0;
   }
-  return verdict != 0 ||
-         !within(job, hypot(difference[0], difference[1]), hypot(wanted[0], wanted[1]));
+  return !within(job, hypot(difference[0], difference[1]), hypot(wanted[0], wanted[1]), seen);
+}
+
+// A real number is given as both parts.
+WT_FUNCTION void count_special(const Job* job, const wt_u64* got, const wt_u64* expected,
+                               Seen* seen) {
+  seen->unwritten += is_unwritten_by_both(job, got[0], expected[0]) ||
+                     is_unwritten_by_both(job, got[1], expected[1]);
+  if (job->type < HALF) return;
+  seen->not_a_number += is_nan(job, expected[0]) || is_nan(job, expected[1]);
+  seen->infinite += is_infinite(job, expected[0]) || is_infinite(job, expected[1]);
+}
+
+// The counters stop short of wrapping round to zero.
+WT_FUNCTION void add_count(WT_GLOBAL wt_u32* total, wt_u32 count) {
+  if (count != 0 && *total < 0xC0000000u) wt_atomic_add(total, count);
+}
+
+// The complement of a positive float's bits falls as the float rises.
+WT_FUNCTION void keep_greatest(WT_GLOBAL wt_u32* complement, float value) {
+  if (value > 0 && ~wt_float_bits(value) < *complement)
+    wt_atomic_min(complement, ~wt_float_bits(value));
 }
 
 WT_FUNCTION wt_u64 element_at(const Job* job, const wt_u64* strides, wt_u64 index) {
@@ -200,7 +261,17 @@ WT_FUNCTION wt_u8 guard_byte(const Job* job, wt_u64 position) {
 }
 
 WT_KERNEL warptune_support(WT_GLOBAL wt_u8* a, WT_GLOBAL const wt_u8* b, WT_GLOBAL wt_u32* reports,
-                           const Job job) {
+                           const Job job WT_DYNAMIC_SHARED_PARAMETER(wt_u32, shared_words)) {
+  WT_DYNAMIC_SHARED(wt_u32, shared_words);
+  if (job.operation == FILL_SHARED) {
+    // Nothing here reads them, so without `volatile` the stores would be dropped.
+    volatile WT_IN_SHARED wt_u32* words = shared_words;
+    for (wt_u32 at = wt_thread(0); at < job.count; at += wt_block_size(0)) {
+      words[at] = (wt_u32)job.pattern;
+    }
+    return;
+  }
+  Seen seen = {0, 0, 0, 0, 0};
   wt_u32 soft = 0;
   wt_u32 hard = 0;
   wt_u32 sum = 0;
@@ -209,18 +280,20 @@ WT_KERNEL warptune_support(WT_GLOBAL wt_u8* a, WT_GLOBAL const wt_u8* b, WT_GLOB
   wt_u64 i = (wt_u64)wt_block(0) * wt_block_size(0) * job.per_thread + wt_thread(0);
   for (wt_u32 turn = 0; turn < job.per_thread && i < job.count; ++turn, i += wt_block_size(0)) {
     int verdict = 0;
-    if (job.operation == COMPARE && job.is_complex) {
-      const wt_u64 at_a = 2 * (job.offset_a + element_at(&job, job.strides_a, i));
-      const wt_u64 at_b = 2 * (job.offset_b + element_at(&job, job.strides_b, i));
-      const wt_u64 got[2] = {load_bits(a, at_a, job.size), load_bits(a, at_a + 1, job.size)};
-      const wt_u64 expected[2] = {load_bits(b, at_b, job.size), load_bits(b, at_b + 1, job.size)};
-      verdict = judge_complex(&job, got, expected);
+    if (job.operation == COMPARE) {
+      const wt_u64 at_a = (job.offset_a + element_at(&job, job.strides_a, i)) << job.is_complex;
+      const wt_u64 at_b = (job.offset_b + element_at(&job, job.strides_b, i)) << job.is_complex;
+      const wt_u64 got[2] = {load_bits(a, at_a, job.size),
+                             load_bits(a, at_a + job.is_complex, job.size)};
+      const wt_u64 expected[2] = {load_bits(b, at_b, job.size),
+                                  load_bits(b, at_b + job.is_complex, job.size)};
+      verdict = job.is_complex ? judge_complex(&job, got, expected, &seen)
+                               : judge(&job, got[0], expected[0], &seen);
+      count_special(&job, got, expected, &seen);
       written = written || got[0] != job.pattern || got[1] != job.pattern;
-    } else if (job.operation == COMPARE) {
-      const wt_u64 got = load_bits(a, job.offset_a + element_at(&job, job.strides_a, i), job.size);
-      verdict = judge(&job, got,
-                      load_bits(b, job.offset_b + element_at(&job, job.strides_b, i), job.size));
-      written = written || got != job.pattern;
+    } else if (job.operation == FLIP_LOW_BITS) {
+      const wt_u64 flips = draw_for(&job, i) & job.wide[0];
+      store_bits(a, i, job.size, load_bits(a, i, job.size) ^ flips);
     } else if (job.operation == COMPARE_BYTES) {
       verdict = load_bits(a, i, job.size) != load_bits(b, i, job.size);
     } else if (job.operation == FILL_RANDOM) {
@@ -239,11 +312,15 @@ WT_KERNEL warptune_support(WT_GLOBAL wt_u8* a, WT_GLOBAL const wt_u8* b, WT_GLOB
     hard += verdict == 2;
   }
 
-  // The counters stop short of wrapping round to zero.
-  WT_GLOBAL wt_u32* report = reports + 4 * job.slot;
+  WT_GLOBAL wt_u32* report = reports + FINDINGS_WORDS * job.slot;
   if (sum != 0) wt_atomic_add(report + SOFT_FAULTS, sum);
-  if (soft != 0 && report[SOFT_FAULTS] < 0xC0000000u) wt_atomic_add(report + SOFT_FAULTS, soft);
-  if (hard != 0 && report[HARD_FAULTS] < 0xC0000000u) wt_atomic_add(report + HARD_FAULTS, hard);
+  add_count(report + SOFT_FAULTS, soft);
+  add_count(report + HARD_FAULTS, hard);
+  add_count(report + UNWRITTEN, seen.unwritten);
+  add_count(report + INFINITE, seen.infinite);
+  add_count(report + NOT_A_NUMBER, seen.not_a_number);
+  keep_greatest(report + WORST_ERROR, seen.worst_error);
+  keep_greatest(report + WORST_RELATIVE_ERROR, seen.worst_relative_error);
   if (soft + hard != 0 && first < report[FIRST_FAULT]) {
     wt_atomic_min(report + FIRST_FAULT, (wt_u32)first);
   }

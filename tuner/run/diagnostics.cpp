@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "tuner/run/run_state.hpp"
+#include "tuner/run/sanitizer.hpp"
 
 namespace warptune {
 namespace {
@@ -26,7 +27,8 @@ void inspect(RunState& run, const Result& result) {
   for (const KernelSpec* kernel : run.instance.kernels_of(result.config))
     inspect_cap(run, *kernel, result);
   if (result.status == Status::wrong_result && space.reference == Reference::default_config &&
-      result.config.key() == run.default_config.key()) {
+      result.config.key() == run.default_config.key() &&
+      !result.message.starts_with(sanitizer_program)) {
     run.warn(
         "the default does not repeat its own output. Look for a race, or for an output that "
         "is read and so needs 'access: read_write', or loosen the tolerance");

@@ -2,6 +2,7 @@
 
 #include "core/support/hash.hpp"
 #include "tuner/run/run_state.hpp"
+#include "tuner/run/strict_checks.hpp"
 #include "tuner/search/finals.hpp"
 
 namespace warptune {
@@ -45,10 +46,11 @@ std::vector<std::string> overtaken_in(const RunState& run, const Finals& finals)
   return keys;
 }
 
-}  // namespace
+bool has_stored_winner(const RunState& run) {
+  return run.stored && !run.stored->provisional;
+}
 
-void hold_finals(RunState& run, Evaluator& evaluator) {
-  if (stored_winner_stands(run)) return;
+std::optional<Finals> time_finalists(RunState& run, Evaluator& evaluator) {
   run.observer.on_finals();
   FinalsPlan plan{run.default_config, std::nullopt, [&](const Result& failure) {
                     if (run.outcome.tally.statuses.contains(failure.config.key())) {
@@ -56,14 +58,32 @@ void hold_finals(RunState& run, Evaluator& evaluator) {
                     }
                   }};
   plan.extra_finalists = run.options.extra_finalists;
-  const bool has_winner = run.stored && !run.stored->provisional;
-  if (has_winner && !run.instance.why_excluded(run.stored->winner().config)) {
+  if (has_stored_winner(run) && !run.instance.why_excluded(run.stored->winner().config)) {
     plan.incumbent = run.stored->winner().config;
   }
-  auto finals = run_finals(evaluator, run.result_log, plan);
+  return run_finals(evaluator, run.result_log, plan);
+}
+
+}  // namespace
+
+// The checks follow the timing, because they need other buffers on the device and nearly always
+// pass. Finals are recorded only with their checks, so a run that is stopped crowns nothing.
+void hold_finals(RunState& run, Evaluator& evaluator) {
+  StrictChecks checks(run);
+  std::optional<Finals> finals;
+  if (stored_winner_stands(run)) {
+    finals = run.result_log.known_results().finals;
+    if (checks.are_current(finals->ranking[0])) return;
+  } else {
+    finals = time_finalists(run, evaluator);
+  }
+  while (finals && !checks.confirm(finals->ranking)) {
+    checks.screen_best_candidates();
+    finals = time_finalists(run, evaluator);
+  }
   if (!finals) return;
   // Naming the stored winner, even one that is now excluded, is what lets these replace it.
-  if (has_winner) finals->incumbent = run.stored->winner().config.key();
+  if (has_stored_winner(run)) finals->incumbent = run.stored->winner().config.key();
   finals->candidates = digest_of_candidates(run);
   finals->overtaken = overtaken_in(run, *finals);
   run.result_log.record(std::move(*finals));

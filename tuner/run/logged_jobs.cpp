@@ -42,6 +42,7 @@ class LogPlanner {
     if (!written) return;
     Space space = *written;
     if (request_.l2) space.l2 = *request_.l2;
+    if (!request_.verifies) drop_reference(space);
     const DeviceInfo device = device_of(logged, space);
     if (!seen_.insert({device.identity(), space.name, logged.problem.key()}).second) return;
 

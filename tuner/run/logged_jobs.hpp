@@ -11,6 +11,8 @@ struct LoggedRequest {
   /// Empty: each problem goes to the device of the identity that met it.
   std::string device;
   std::optional<L2State> l2;
+  /// False for `--verify none`.
+  bool verifies = true;
 };
 
 struct LoggedJobs {

@@ -19,6 +19,8 @@ struct TuningOptions {
   std::span<const ResultSet> warm_starts;
   /// Measure again what earlier runs measured.
   bool retune = false;
+  /// The compute-sanitizer under which the finalists run. Empty for none.
+  fs::path sanitizer;
   /// Where there are any, no search is made: these are measured and entered in the finals.
   std::vector<Settings> extra_finalists;
   /// For a strategy that does not learn.

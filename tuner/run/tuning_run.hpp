@@ -28,6 +28,7 @@ class TuningObserver {
   virtual ~TuningObserver() = default;
   virtual void on_progress(const Tally& /*tally*/) {}
   virtual void on_finals() {}
+  virtual void on_checks() {}
   virtual void on_warning(const std::string& /*message*/) {}
 };
 
@@ -42,6 +43,10 @@ struct TuningOutcome {
   KnownResults known_results;
   /// The winner first. Empty where no candidate is valid.
   std::vector<Finalist> ranking;
+  /// Those that passed the quick check, and failed a strict one in this run.
+  std::vector<Result> rejected;
+  /// The part of `seconds` that the strict checks took.
+  double check_seconds = 0;
   /// The winner was stored before, and no candidate was clearly faster.
   bool winner_kept = false;
   bool interrupted = false;

@@ -265,6 +265,7 @@ std::optional<Result> LiveEvaluator::take_measurement() {
                 " is shared through MPS. Other clients lengthen the times, and a candidate that "
                 "crashes or hangs can make them fail. Tune without MPS if you can");
     }
+    if (!result->message.empty()) warn_once(result->message);
     return std::exchange(unconfirmed_failure_, std::nullopt);
   }
   Candidate candidate = std::move(*being_measured_);

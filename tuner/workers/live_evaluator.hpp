@@ -50,6 +50,10 @@ class LiveEvaluator : public Evaluator {
   /// Lets later candidates that do the same work take this result, which may be an earlier run's.
   void remember(const Result& result);
 
+  /// For the strict checks, while nothing is in flight.
+  [[nodiscard]] CompilePool& compile_pool() { return pool_; }
+  [[nodiscard]] MeasurerProcess& measurer() { return measurer_; }
+
   /// How many candidates it takes to keep the compilers busy.
   [[nodiscard]] std::size_t compiled_at_once() const;
   [[nodiscard]] std::size_t compiled() const override { return compiled_.size(); }

@@ -49,6 +49,7 @@ void MeasurerProcess::warm_up() {
                  {"text", instance_.space().document->text},
                  {"path", instance_.space().path.string()},
                  {"l2", instance_.space().l2},  // The command line may override the text.
+                 {"verifies", instance_.space().reference != Reference::none},
                  {"captured", instance_.space().captured_arguments.string()},
                  {"problem", instance_.problem()}});
 }
@@ -89,6 +90,10 @@ void MeasurerProcess::start_retime(const Settings& config,
                                    double typical_ms) {
   Json job{{"typical_ms", typical_ms}, {"binaries", Json::array()}};
   if (loaded_finalists_.insert(config.key()).second) job["binaries"] = binaries();
+  start(config, job);
+}
+
+void MeasurerProcess::start_check(const Settings& config, Json job) {
   start(config, job);
 }
 
@@ -153,6 +158,7 @@ std::optional<Result> MeasurerProcess::poll() {
       continue;
     }
     job_.reset();
+    if (message.contains("reference")) message.at("reference").get_to(reference_report_);
     if (message.at("is_corrupted")) stop();
     return message.at("result").get<Result>();
   }

@@ -29,6 +29,8 @@ class MeasurerProcess {
                      std::optional<double> best_ms, const fs::path& outputs_folder = {});
   void start_retime(const Settings& config,
                     const std::function<std::vector<std::string>()>& binaries, double typical_ms);
+  /// One of the strict checks' jobs, which CheckRunner makes.
+  void start_check(const Settings& config, Json job);
 
   /// Does not wait.
   std::optional<Result> poll();
@@ -39,6 +41,8 @@ class MeasurerProcess {
   [[nodiscard]] bool last_job_had_predecessors() const { return had_predecessors_; }
   /// Known once a job has ended.
   [[nodiscard]] bool is_mps_client() const { return is_mps_client_; }
+  /// From the last job that asked for it and succeeded.
+  [[nodiscard]] const ReferenceReport& report_on_reference() const { return reference_report_; }
   [[nodiscard]] WorkerProcess* process() const { return worker_.get(); }
 
  private:
@@ -58,6 +62,7 @@ class MeasurerProcess {
   std::size_t jobs_started_ = 0;
   bool had_predecessors_ = false;
   std::set<std::string> loaded_finalists_;
+  ReferenceReport reference_report_;
 };
 
 }  // namespace warptune

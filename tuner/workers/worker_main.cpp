@@ -37,6 +37,7 @@ void serve_measurements(Channel& channel, const Json& opening) {
   if (const std::string captured = opening.at("captured"); !captured.empty()) {
     use_captured_arguments(space, captured);
   }
+  if (!opening.at("verifies")) drop_reference(space);
   DeviceInfo device = context->info();
   device.uuid = opening.at("uuid");
   const Instance instance(std::make_shared<const Space>(std::move(space)), device,
@@ -46,6 +47,7 @@ void serve_measurements(Channel& channel, const Json& opening) {
   if (context->is_mps_client()) channel.send({{"mps", true}});
 
   SuspensionWatch suspensions;
+  std::optional<Instance> varied;
   std::optional<Measurer> measurer;
   for (Json job; channel.receive(job);) {
     suspensions.take();
@@ -53,9 +55,20 @@ void serve_measurements(Channel& channel, const Json& opening) {
     std::vector<Binary> binaries;
     for (const Json& packed : job.at("binaries")) binaries.push_back(binary_in(packed));
     Result result;
-    if (!measurer) {
+    Json reply;
+    if (job.contains("variation")) {
+      const auto variation = job.at("variation").get<Variation>();
+      measurer.reset();  // Its buffers make room for the next one's.
+      varied = instance_of(variation, instance);
+      measurer.emplace(*varied, *context, binary_in(job.at("support")), announce);
+      result = measurer->run_reference(config, binaries, variation);
+    } else if (!measurer) {
       measurer.emplace(instance, *context, binary_in(job.at("support")), announce);
       result = measurer->run_reference(config, binaries);
+    } else if (job.contains("examine")) {
+      result = measurer->examine_reference(config, binaries);
+    } else if (job.contains("other_poisons")) {
+      result = measurer->check_finalist(config, binaries, job.at("other_poisons"));
     } else if (job.contains("typical_ms")) {
       result = measurer->retime(config, binaries, job.at("typical_ms"));
     } else {
@@ -65,7 +78,9 @@ void serve_measurements(Channel& channel, const Json& opening) {
           measurer->measure(config, binaries, best_ms, job.at("outputs_folder").get<std::string>());
     }
     if (suspensions.take()) note_suspension(result);
-    channel.send({{"result", result}, {"is_corrupted", measurer->is_corrupted()}});
+    if (job.contains("report") && result.ok()) reply["reference"] = measurer->report_on_reference();
+    reply.update({{"result", result}, {"is_corrupted", measurer->is_corrupted()}});
+    channel.send(reply);
   }
 }
 

@@ -115,6 +115,14 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   return call([&] { *id = context->id; });
 }
 
+// No profiler watches. cudaProfiler.h declares these, and is not in every toolkit.
+extern "C" __attribute__((visibility("default"))) CUresult cuProfilerStart() {
+  return call([] {});
+}
+extern "C" __attribute__((visibility("default"))) CUresult cuProfilerStop() {
+  return call([] {});
+}
+
 // These touch only the calling thread, and take no time.
 CUresult cuCtxGetCurrent(CUcontext* context) {
   *context = this_thread().current();

@@ -69,6 +69,10 @@ void Progress::on_finals() {
   show("re-timing the finalists");
 }
 
+void Progress::on_checks() {
+  show("checking the finalists");
+}
+
 void Progress::on_warning(const std::string& message) {
   erase_bar();
   write_error_stream(fmt::format("warning: {}\n", message));

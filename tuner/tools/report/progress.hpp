@@ -17,6 +17,7 @@ class Progress final : public TuningObserver {
 
   void on_progress(const Tally& tally) override;
   void on_finals() override;
+  void on_checks() override;
   void on_warning(const std::string& message) override;
 
  private:

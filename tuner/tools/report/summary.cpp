@@ -134,12 +134,29 @@ std::string failures_text(const Tally& tally) {
   return text;
 }
 
+bool is_verified(const Instance& instance) {
+  return instance.space().reference != Reference::none;
+}
+
+std::string checks_text(const Instance& instance, const TuningOutcome& outcome) {
+  std::string text;
+  if (const std::vector<Result>& rejected = outcome.rejected; !rejected.empty()) {
+    text += fmt::format("  {} failed only a strict check, such as {}\n      {}\n", rejected.size(),
+                        rejected[0].config.describe(), first_error(rejected[0].message));
+  }
+  if (outcome.ranking.empty()) return text;
+  // Warnings have given the rest.
+  return text + fmt::format("  checks: {}\n",
+                            describe_checks(outcome.ranking[0].checks, is_verified(instance))[0]);
+}
+
 Json finalist_json(const Instance& instance, const TuningOutcome& outcome,
                    const Finalist& finalist) {
   return {{"config", ordered(instance, finalist.config)},
           {"time_ms", finalist.time_ms},
           {"metrics", metrics_json(instance, finalist)},
           {"spread", finalist.samples_ms.empty() ? Json() : Json(finalist.spread)},
+          {"checks", checks_passed(finalist.checks, is_verified(instance))},
           {"resources", resources_of(outcome, finalist.config)}};
 }
 
@@ -154,7 +171,7 @@ std::string title_of(const Instance& instance) {
 std::string summary_text(const Instance& instance, const TuningOutcome& outcome) {
   std::string text = title_of(instance) + '\n';
   if (!outcome.ranking.empty()) text += ranking_text(instance, outcome);
-  text += failures_text(outcome.tally);
+  text += failures_text(outcome.tally) + checks_text(instance, outcome);
   text +=
       fmt::format("  {} measured, {} reused, {} compiled, in {:.1f} s\n", outcome.tally.measured,
                   outcome.tally.reused, outcome.compiled, outcome.seconds);
@@ -186,7 +203,10 @@ Json summary_json(const Instance& instance, const TuningOutcome& outcome) {
       {"dropped", outcome.tally.dropped},
       {"warm_start", outcome.warm_starts},
       {"counts", Json::object()},
+      {"verified", is_verified(instance)},
+      {"rejected", Json::array()},
       {"seconds", outcome.seconds},
+      {"check_seconds", outcome.check_seconds},
       {"interrupted", outcome.interrupted}};
   if (baseline) {
     run["default"]["metrics"] =
@@ -195,6 +215,11 @@ Json summary_json(const Instance& instance, const TuningOutcome& outcome) {
   for (std::size_t i = 1; i < ranking.size(); ++i) {
     run[ranking[i].tied ? "ties" : "runners_up"].push_back(
         finalist_json(instance, outcome, ranking[i]));
+  }
+  for (const Result& result : outcome.rejected) {
+    run["rejected"].push_back({{"config", ordered(instance, result.config)},
+                               {"status", name_of(result.status)},
+                               {"message", result.message}});
   }
   for (const Status status : tried_statuses) {
     run["counts"][name_of(status)] = outcome.tally.count_of(status);

@@ -36,6 +36,7 @@ void describe_entry(const EntryFolder& folder, Holding& holding) {
     name_after(entry->run_identity);
     holding.winner = entry->winner().config;
     holding.time_ms = entry->winner().time_ms;
+    holding.verified = entry->run_identity.verified;
   }
   const History history = read_history(folder);
   holding.damage.insert(holding.damage.end(), history.damage.begin(), history.damage.end());

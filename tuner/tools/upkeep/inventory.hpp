@@ -21,6 +21,8 @@ struct Holding {
   std::size_t results = 0;
   std::optional<Settings> winner;
   std::optional<double> time_ms;
+  /// Whether a run of this cache compared the winner's outputs with a reference's.
+  bool verified = false;
   /// When its last run began. For a file that tells no such time, when that was written.
   std::string updated;
   std::uint64_t bytes = 0;

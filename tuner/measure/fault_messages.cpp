@@ -1,0 +1,78 @@
+// What a buffer says of the faults that it finds.
+
+#include "tuner/measure/fault_messages.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/support/text.hpp"
+#include "tuner/measure/guarded_buffer.hpp"
+
+namespace warptune {
+namespace {
+
+// To two digits and upwards, so that the bound holds once it is copied into the space.
+std::string bound_above(double value) {
+  const double unit = std::pow(10, std::floor(std::log10(value)) - 1);
+  return fmt::format("{:.1e}", (std::floor(value / unit * 1.0001) + 1) * unit);
+}
+
+}  // namespace
+
+std::string describe_worst_error(double error, double relative_error, double rms) {
+  if (!std::isnormal(error)) return {};
+  std::vector<std::string> enough{fmt::format("'atol: {}'", bound_above(error))};
+  // A relative tolerance of 1 would let zeros pass.
+  if (relative_error > 0 && relative_error < 0.5)
+    enough.push_back(fmt::format("'rtol: {}'", bound_above(relative_error)));
+  if (error < rms / 2) enough.push_back(fmt::format("'rms_tol: {}'", bound_above(error / rms)));
+  return fmt::format(". The worst error is {:.3g}. If that is only rounding, {} would pass", error,
+                     join(enough, " or "));
+}
+
+Fault changed_input(const std::string& name) {
+  return {Status::wrong_result,
+          fmt::format("it changed the input '{}'. If it may, say 'access: read_write'", name)};
+}
+
+Fault GuardedBuffer::describe_overrun(const Findings& found) const {
+  const std::size_t size = size_of(type_) * buffer_.lanes;
+  const bool before = found.first_fault < guard_bytes;
+  const auto element =
+      before ? -static_cast<std::int64_t>((guard_bytes - found.first_fault + size - 1) / size)
+             : static_cast<std::int64_t>((bytes_ + found.first_fault - guard_bytes) / size);
+  return {Status::out_of_bounds,
+          fmt::format("it wrote {} '{}', which has {} elements, from element {} on",
+                      before ? "before the start of" : "past the end of", name_, bytes_ / size,
+                      element)};
+}
+
+Fault GuardedBuffer::describe_mismatch(const Findings& found) const {
+  std::string message = fmt::format("{} of {} elements of '{}' are wrong",
+                                    std::uint64_t{found.soft_faults} + found.hard_faults,
+                                    volume(elements_.shape), name_);
+  if (found.first_fault != UINT32_MAX) {
+    const std::uint64_t position = elements_.position(found.first_fault);
+    message += fmt::format(
+        "; {} is {}, and the reference's is {}", element_name(name_, position, buffer_.lanes),
+        element_text(handle_, position, poison_),
+        element_text(expected_->handle(), expected_elements_.position(found.first_fault),
+                     Poison::usual));
+  }
+  // A strict check widens the space's tolerances, so what it finds is no matter of rounding.
+  if (found.hard_faults == 0 && poison_ == Poison::usual && !is_widened_)
+    message += describe_worst_error(found.worst_error(), found.worst_relative_error(), scale());
+  return {Status::wrong_result, message};
+}
+
+std::string GuardedBuffer::element_text(MemoryHandle memory, std::uint64_t position,
+                                        Poison poison) const {
+  const std::string bytes =
+      download(resources_.queue, {memory, position * size_of(type_)}, size_of(type_));
+  const std::string unwritten(bytes.size(), static_cast<char>(poison_byte(type_, poison)));
+  if (bytes == unwritten && bytes[0] != 0 && !original_) return "unwritten";
+  return number_text(decode(bytes.data(), type_), type_);
+}
+
+}  // namespace warptune
