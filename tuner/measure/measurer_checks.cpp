@@ -162,12 +162,15 @@ void Measurer::widen_tolerances() {
 
 // The low poison comes last, since it completes the search for unwritten elements.
 void Measurer::run_on_other_poisons(Trial& trial, bool is_reference, Result& result) {
+  // A host loop's later kernels would not meet the fill. NVIDIA's OpenCL reports 1 byte for none.
+  if (!driver_) trial.describe_resources(result);
+  const bool fills_shared = !driver_ && result.resources.shared_bytes.value_or(2) > 1;
   for (const Poison poison : {Poison::usual, Poison::high, Poison::low}) {
-    // All that is new in the first is the NaN in shared memory, which a host loop would overwrite.
-    if (poison == Poison::usual && driver_) continue;
+    // All that is new in the first is the NaN in shared memory.
+    if (poison == Poison::usual && !fills_shared) continue;
     const PoisonScope scope(arguments_, poison, is_reference);
     trial.prepare();
-    if (!driver_) checks_.fill_shared_memory(poison_byte(ScalarType::float32, poison));
+    if (fills_shared) checks_.fill_shared_memory(poison_byte(ScalarType::float32, poison));
     is_reference ? trial.run_as_reference() : static_cast<void>(trial.first_run());
     verify(is_reference ? nullptr : &trial, result, "");
   }

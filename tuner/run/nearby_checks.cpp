@@ -10,7 +10,7 @@
 namespace warptune {
 
 void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
-  const std::vector<std::string> dimensions = size_dimensions(run_.instance);
+  const std::vector<std::string> dimensions = size_dimensions(run_.instance, run_.default_config);
   if (dimensions.empty()) return;
   if (!space_.captured_arguments.empty())
     return note_not_made(check::nearby_sizes, "captured arguments fit one size alone", configs);
@@ -22,9 +22,16 @@ void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
     std::vector<Settings> configs;
   };
   std::vector<Visit> visits;
+  // A dimension that reaches the source costs a compilation each time that it moves.
+  std::vector<std::string> at_run_time = dimensions;
+  std::erase_if(at_run_time, [&](const std::string& name) {
+    return std::ranges::find(space_.problem, name, &Variable::name)->define != Define::never;
+  });
   for (const Settings& config : configs) {
     for (const Side side : {Side::below, Side::above}) {
-      const auto problem = nearby_problem(run_.instance, config, dimensions, side);
+      const bool is_first = &config == configs.data() && visits.empty();
+      const auto problem =
+          nearby_problem(run_.instance, config, is_first ? dimensions : at_run_time, side);
       if (!problem) continue;
       auto visit = std::ranges::find(visits, problem->key(),
                                      [](const Visit& known) { return known.problem.key(); });
@@ -36,7 +43,7 @@ void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
   }
 
   std::set<std::string> tried;
-  std::string obstacle = "the constraints allow no other size nearby";
+  std::string obstacle = "no nearby size is allowed, or worth compiling for";
   for (Visit& visit : visits) {
     std::erase_if(visit.configs, [&](const Settings& config) {
       return !records_[config.key()].nearby_failure.empty();
@@ -108,7 +115,7 @@ std::map<std::string, Result> StrictChecks::failures_at(const Settings& problem,
 
 // All of them where none fails alone.
 std::vector<std::string> StrictChecks::failing_dimensions(const Settings& config, Side side) {
-  const std::vector<std::string> all = size_dimensions(run_.instance);
+  const std::vector<std::string> all = size_dimensions(run_.instance, run_.default_config);
   std::vector<std::string> failing;
   for (const std::string& dimension : all) {
     for (const Side next : {side, side == Side::below ? Side::above : Side::below}) {

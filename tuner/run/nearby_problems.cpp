@@ -58,7 +58,7 @@ class Neighbourhood {
   Neighbourhood(const Instance& tuned, const Settings& config)
       : tuned_(tuned), config_(config), space_(std::make_shared<const Space>(tuned.space())) {}
 
-  // Nearness is measured in memory, since a dimension may be an exponent.
+  // Nearness is measured in memory, which may grow with a high power of a dimension.
   [[nodiscard]] bool admits(const Settings& problem, const Settings& from) const {
     constexpr double negligible_bytes = 1 << 16;
     try {
@@ -94,20 +94,30 @@ bool can_run(const Instance& instance, const Settings& config) {
   }
 }
 
-std::vector<std::string> size_dimensions(const Instance& tuned) {
+std::vector<std::string> size_dimensions(const Instance& tuned, const Settings& config) {
   const Space& space = tuned.space();
   std::vector<Expression> extents = space.kernels[0].launch.grid;
   for (const BufferSpec& buffer : space.buffers) {
     extents.push_back(buffer.size);
     if (buffer.pointers) extents.push_back(*buffer.pointers);
   }
+  const auto is_exponent = [&](const std::string& name, Integer value) {
+    try {
+      const Instance next(std::make_shared<const Space>(space), tuned.device(),
+                          with_size(tuned.problem(), name, value + 1));
+      return value >= 8 && total_bytes(next, config) > 1.9 * total_bytes(tuned, config);
+    } catch (const InputError&) {
+      return false;
+    }
+  };
   std::vector<std::string> names;
   for (const Setting& dimension : tuned.problem().items) {
     const auto uses_it = [&](const Expression& extent) {
       return uses_name(extent, dimension.name);
     };
     if (dimension.value.kind() == Value::Kind::integer && dimension.value.integer() > 1 &&
-        std::ranges::any_of(extents, uses_it))
+        std::ranges::any_of(extents, uses_it) &&
+        !is_exponent(dimension.name, dimension.value.integer()))
       names.push_back(dimension.name);
   }
   return names;

@@ -12,8 +12,9 @@ namespace warptune {
 
 enum class Side : std::uint8_t { below, above };
 
-/// The dimensions that are sizes: integers above 1 on which a buffer's size or the grid depends.
-std::vector<std::string> size_dimensions(const Instance& tuned);
+/// The dimensions that are sizes: integers above 1 on which a buffer's size or the grid depends,
+/// other than exponents.
+std::vector<std::string> size_dimensions(const Instance& tuned, const Settings& config);
 
 /// The problem with each of `dimensions` moved to an odd size, or else to an odd multiple of the
 /// least number that the constraints allow for `config`. Nothing where none can move.
