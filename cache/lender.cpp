@@ -100,7 +100,8 @@ std::optional<Offer> Lender::best_of(Offer offer, const std::string& device, boo
 std::optional<Offer> Lender::runner_up_of(Offer offer, const std::string& device) {
   const Entry& entry = *offer.entry;
   const auto fits = [&](const Settings& config) {
-    return !why_unusable(config) && !why_not_lent(entry, config, instance_.problem()) && !refused_.runners_up.contains(in_order(config).key());
+    return !why_unusable(config) && !why_not_lent(entry, config, instance_.problem()) &&
+           !refused_.runners_up.contains(in_order(config).key());
   };
   const auto finalist = std::ranges::find_if(entry.ranking, fits, &Finalist::config);
   const Settings* best = finalist != entry.ranking.end() ? &finalist->config : nullptr;

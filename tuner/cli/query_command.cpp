@@ -13,7 +13,8 @@ namespace {
 
 // What is lent may be a runner-up, or no finalist at all.
 Checks checks_of(const Entry& entry, const Settings& config) {
-  const auto finalist = std::ranges::find(entry.ranking, config.key(), [](const Finalist& one) { return one.config.key(); });
+  const auto finalist = std::ranges::find(entry.ranking, config.key(),
+                                          [](const Finalist& one) { return one.config.key(); });
   return finalist != entry.ranking.end() ? finalist->checks : Checks();
 }
 
@@ -80,7 +81,8 @@ class QueryCommand final : public Command {
     for (const std::string& part : selection.differences) fmt::print("differs {}\n", part);
     if (entry != nullptr) {
       std::vector<std::string> lines = describe_checks(checks, verified);
-      if (verified && checks.is_empty() && !selection.is_runner_up) lines[0] += " only; 'warptune tune' adds the strict checks";
+      if (verified && checks.is_empty() && !selection.is_runner_up)
+        lines[0] += " only; 'warptune tune' adds the strict checks";
       for (const std::string& line : lines) fmt::print("checks  {}\n", line);
     }
     if (timed_here) fmt::print("time    {}\n", format_duration(selection.entry->winner().time_ms));

@@ -83,7 +83,9 @@ struct ResultSet {
   /// With names for warptune's own results, else as size_x, size_y and size_z.
   [[nodiscard]] Settings problem() const;
   /// Whether warptune checked the output of each result that is not foreign.
-  [[nodiscard]] bool is_verified() const { return run_identity && run_identity->verified && !imported; }
+  [[nodiscard]] bool is_verified() const {
+    return run_identity && run_identity->verified && !imported;
+  }
   [[nodiscard]] bool has_verified(const Record& record) const {
     return is_verified() && !record.foreign;
   }
