@@ -60,6 +60,7 @@ bool StrictChecks::confirm(std::vector<Finalist>& ranking) {
   // Setting a host loop up can take longer than timing it, so only its winner is checked.
   std::vector<Settings> configs;
   for (const Finalist& finalist : ranking) {
+    runner_.note_time(finalist.time_ms);
     if (configs.empty() || !space_.driver) configs.push_back(finalist.config);
   }
   check_all(configs);

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "tuner/base/interrupt.hpp"
 
@@ -78,6 +79,16 @@ class CheckRunner::Session {
     if (pool_.uses_one_process()) pool_.release_idle_workers();
   }
 
+  // At sizes that they were not written for, kernels often hang. No verdict is stored there, so
+  // the limit need only be far above what the reference and the slowest finalist take.
+  [[nodiscard]] double run_seconds() const {
+    const double limit = instance_.space().limits.run_seconds;
+    if (variation_.problem.key() == runner_.tuned_.problem().key()) return limit;
+    return std::min(
+        limit,
+        std::ceil(1 + 20 * std::max(runner_.slowest_ms_, runner_.tuned_reference_.run_ms) / 1e3));
+  }
+
   [[nodiscard]] bool is_ready() const { return is_ready_ && measurer_.has_reference(); }
 
   /// Gives the process the variation's inputs and expected outputs, unless it has them.
@@ -113,7 +124,7 @@ class CheckRunner::Session {
       job["binaries"].push_back(pool_.binary(digest));
     }
     if (is_tuned_) job["report"] = true;
-    measurer_.start_check(config, std::move(job));
+    measurer_.start_check(config, std::move(job), run_seconds());
     for (;; WorkerProcess::wait_for_any({measurer_.process()})) {
       throw_if_interrupted();
       std::optional<Result> result = measurer_.poll();

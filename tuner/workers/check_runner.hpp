@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ class CheckRunner {
                      const std::vector<Settings>& configs);
   /// With nothing to compare it with: for a crash, a stray write, NaN or an unwritten element.
   std::optional<Result> check_alone(Variation variation, const Settings& config);
+  /// Tells how long a configuration takes on the tuned inputs.
+  void note_time(double milliseconds) { slowest_ms_ = std::max(slowest_ms_, milliseconds); }
   /// Lets these compile alongside the next check's binaries.
   void compile_ahead(const Variation& variation, const std::vector<Settings>& configs);
 
@@ -45,6 +48,7 @@ class CheckRunner {
   MeasurerProcess& measurer_;
   Warn warn_;
   ReferenceReport tuned_reference_;
+  double slowest_ms_ = 0;
   bool holds_other_inputs_ = false;
 };
 

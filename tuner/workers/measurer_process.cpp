@@ -65,6 +65,7 @@ void MeasurerProcess::start(const Settings& config, Json& job) {
   warm_up();
   job["config"] = config;
   job_ = config;
+  run_seconds_ = instance_.space().limits.run_seconds;
   had_predecessors_ = jobs_started_++ > 1;
   watch(Activity::housekeeping);
   reached_kernel_ = ran_kernel_ = false;
@@ -93,8 +94,9 @@ void MeasurerProcess::start_retime(const Settings& config,
   start(config, job);
 }
 
-void MeasurerProcess::start_check(const Settings& config, Json job) {
+void MeasurerProcess::start_check(const Settings& config, Json job, double run_seconds) {
   start(config, job);
+  run_seconds_ = run_seconds;
 }
 
 void MeasurerProcess::watch(Activity activity) {
@@ -104,7 +106,7 @@ void MeasurerProcess::watch(Activity activity) {
   ran_kernel_ = ran_kernel_ || activity == Activity::running;
   if (activity == Activity::housekeeping) return worker_->set_limit(housekeeping_seconds);
   worker_->set_limit(grace_seconds +
-                     (activity == Activity::running ? limits.run_seconds : limits.compile_seconds));
+                     (activity == Activity::running ? run_seconds_ : limits.compile_seconds));
 }
 
 Result MeasurerProcess::lose_worker(Status status, std::string message, Evidence evidence) {
@@ -140,7 +142,7 @@ std::optional<Result> MeasurerProcess::poll() {
     if (event == Event::overdue) {
       const Limits& limits = instance_.space().limits;
       const bool compiling = activity_ == Activity::compiling;
-      const double limit = compiling ? limits.compile_seconds : limits.run_seconds;
+      const double limit = compiling ? limits.compile_seconds : run_seconds_;
       Result result = lose_worker(
           Status::timeout,
           fmt::format("{} outlasted {}_seconds ({})",

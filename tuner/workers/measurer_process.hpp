@@ -29,8 +29,8 @@ class MeasurerProcess {
                      std::optional<double> best_ms, const fs::path& outputs_folder = {});
   void start_retime(const Settings& config,
                     const std::function<std::vector<std::string>()>& binaries, double typical_ms);
-  /// One of the strict checks' jobs, which CheckRunner makes.
-  void start_check(const Settings& config, Json job);
+  /// One of the strict checks' jobs, which CheckRunner makes. Its runs have this limit.
+  void start_check(const Settings& config, Json job, double run_seconds);
 
   /// Does not wait.
   std::optional<Result> poll();
@@ -56,6 +56,7 @@ class MeasurerProcess {
   std::unique_ptr<WorkerProcess> worker_;
   std::optional<Settings> job_;
   Activity activity_ = Activity::housekeeping;
+  double run_seconds_ = 0;
   bool reached_kernel_ = false;
   bool ran_kernel_ = false;
   bool is_mps_client_ = false;
