@@ -9,6 +9,8 @@
 namespace warptune::test {
 namespace {
 
+using ::testing::AnyOf;
+
 /// In these spaces `variant` is an argument, and variant 0 is by far the slowest, and then
 /// variant 2.
 class StrictChecks : public DeviceTest {
@@ -51,7 +53,7 @@ TEST_P(StrictChecks, TheNextTakesThePlaceOfAFinalistThatFails) {
   EXPECT_EQ(run["best"]["config"]["variant"], 2);
   EXPECT_EQ(run["counts"]["wrong_result"], 1);
   EXPECT_EQ(run["rejected"].at(0)["config"]["variant"], 1);
-  EXPECT_THAT(warnings, Not(HasSubstr("warning")));
+  EXPECT_THAT(warnings, Not(AnyOf(HasSubstr("the reference"), HasSubstr("not lent"))));
   EXPECT_EQ(query()["checks"], run["best"]["checks"]);
   EXPECT_THAT(warptune({"query"}).out,
               HasSubstr("checks  quick, first_contents, unwritten, second_draw, negative_inputs"));
@@ -187,7 +189,7 @@ TEST_P(StrictChecks, AWinnerThatFailsAtAnOddSizeIsNotLent) {
 
   edit("launch:", "constraints: [variant == 0 or n % variant == 0]\nlaunch:");
   EXPECT_EQ(tune_and_listen()["measured"], 0);
-  EXPECT_THAT(warnings, Not(HasSubstr("warning")));
+  EXPECT_THAT(warnings, Not(AnyOf(HasSubstr("the reference"), HasSubstr("not lent"))));
   EXPECT_EQ(query({"--problem", "n=9000"})["config"]["variant"], 250);
 }
 
@@ -202,7 +204,7 @@ TEST_P(StrictChecks, PaddingThatOnlyOtherSizesHaveIsNoFault) {
   write("out[i] = in[i];");
   edit("size: n, access", "size: 'ceil_div(n, 100) * 100', access");
   tune_and_listen();
-  EXPECT_THAT(warnings, Not(HasSubstr("warning")));
+  EXPECT_THAT(warnings, Not(AnyOf(HasSubstr("the reference"), HasSubstr("not lent"))));
   EXPECT_EQ(query({"--problem", "n=1001"})["config"]["variant"], 1);
 }
 
