@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/space/argument_values.hpp"
+#include "core/space/yaml.hpp"
 #include "core/support/hash.hpp"
 #include "core/support/text.hpp"
 
@@ -88,6 +89,20 @@ void add_comparison(Digester& digester, const BufferSpec& buffer) {
   if (buffer.reduce) digester.add(fmt::format("reduce {}", static_cast<int>(*buffer.reduce)));
 }
 
+void add_node(Digester& digester, const YamlNode& node) {
+  digester.add(node.key).add(node.scalar).add(std::to_string(node.children.size()));
+  for (const YamlNode& child : node.children) add_node(digester, child);
+}
+
+// With types that vary, the arguments are those of one problem or configuration. A fingerprint must
+// be the same for all, so it takes the sections as they are written.
+bool add_as_written(Digester& digester, const Space& space, const char* section) {
+  const YamlNode* root = space.variable_types.root.get();
+  if (root == nullptr || !space.captured_arguments.empty()) return false;
+  if (const YamlNode* node = root->find(section)) add_node(digester, *node);
+  return true;
+}
+
 }  // namespace
 
 std::string spell(const std::vector<Expression>& expressions) {
@@ -106,6 +121,8 @@ std::string spell_signature(const Space& space) {
   std::vector<std::string> types;
   for (const ArgumentSpec& argument : space.arguments) {
     std::string type = argument.is_struct ? "struct" : spell_type(argument.fields[0], space);
+    if (!argument.variable_type.empty())
+      type = argument.variable_type + (argument.as<Numbers>() != nullptr ? "" : "*");
     if (argument.buffer && !argument.is_parameter()) type.pop_back();  // A variable is no pointer.
     if (argument.by_pointer) type += '*';
     if (argument.residence != Residence::parameter)
@@ -117,6 +134,7 @@ std::string spell_signature(const Space& space) {
 
 std::string digest_arguments(const Space& space) {
   Digester digester;
+  if (add_as_written(digester, space, "arguments")) return digester.finish();
   for (const ArgumentSpec& argument : space.arguments) {
     for (const Field& field : argument.fields) add_field(digester, field, space);
     if (argument.is_reset) digester.add("reset");
@@ -132,6 +150,7 @@ std::string digest_arguments(const Space& space) {
 std::string digest_verification(const Space& space) {
   Digester digester;
   digester.add(std::to_string(static_cast<int>(space.reference)));
+  if (add_as_written(digester, space, "verify")) return digester.finish();
   for (const ArgumentSpec& argument : space.arguments) {
     bool has_buffer = false;
     for (const Field& field : argument.fields) {

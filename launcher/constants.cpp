@@ -27,9 +27,11 @@ void Constants::set(std::string_view name, const detail::Argument& buffer) {
     names.push_back(specs_[index].name);
     if (names.back() != name) continue;
     const ArgumentSpec& spec = specs_[index];
-    if (spec.type) check_elements(buffer, spec, *spec.type);
+    // A type that varies is not known before the launch, which checks the size.
+    const bool has_fixed_type = spec.variable_type.empty();
+    if (spec.type && has_fixed_type) check_elements(buffer, spec, *spec.type);
     const std::shared_ptr<detail::MemoryState>& memory = detail::Access::state(buffer);
-    if (!spec.buffer && memory->bytes != spec.bytes) {
+    if (!spec.buffer && has_fixed_type && memory->bytes != spec.bytes) {
       throw InputError(fmt::format("argument '{}' ({}) has {} bytes, but is given {}", name,
                                    spec.where.describe(), spec.bytes, memory->bytes));
     }

@@ -22,9 +22,9 @@ KernelState::KernelState(Device device, std::shared_ptr<const Space> space, cons
       open_(*Access::state(device_)),
       space_(of_one_launch(std::move(space))),
       has_default_stream_(open_.context->info().traits().has_default_stream),
-      signature_(*space_, open_),
+      signature_(std::make_shared<const Signature>(*space_, open_)),
       passes_constants_(
-          !std::ranges::all_of(signature_.parameters(), &Signature::Parameter::is_passed)),
+          !std::ranges::all_of(signature_->parameters(), &Signature::Parameter::is_passed)),
       catalog_(space_, open_.context->info(), options),
       loader_(open_.context, catalog_.log()),
       constants_(*space_, open_) {}
@@ -60,7 +60,7 @@ void KernelState::set_constant(std::string_view name, const Argument& buffer) {
 void KernelState::run(const Prepared& prepared, Destination to,
                       std::span<const Argument> arguments) {
   Frame frame;
-  signature_.marshal(arguments, prepared.argument_bytes, frame);
+  prepared.signature->marshal(arguments, prepared.argument_bytes, frame);
   constants_.check(prepared.argument_bytes);
   if (prepared.kernel == nullptr) return;
   for (const auto& [parameter, scalar] : prepared.tuned_scalars)
@@ -91,15 +91,15 @@ inline void KernelState::submit(const Prepared& prepared, Destination to, Frame&
 // The lock also keeps another thread's copy from coming between a variable's and its launch.
 void KernelState::submit_under_lock(const Prepared& prepared, Destination to, Frame& frame) {
   const std::lock_guard lock(mutex_);
-  for (std::size_t i = 0; i < signature_.parameters().size(); ++i) {
-    const Signature::Parameter& parameter = signature_.parameters()[i];
+  for (std::size_t i = 0; i < prepared.signature->parameters().size(); ++i) {
+    const Signature::Parameter& parameter = prepared.signature->parameters()[i];
     if (!parameter.is_passed) frame.values[i] = &constants_.handle(parameter.index);
   }
   std::vector<std::string> structs;
   structs.reserve(prepared.tuned_members.size());
   for (const auto& [parameter, members] : prepared.tuned_members) {
     std::string& copy = structs.emplace_back(static_cast<const char*>(frame.values[parameter]),
-                                             signature_.parameter_sizes()[parameter]);
+                                             prepared.signature->parameter_sizes()[parameter]);
     for (const auto& [offset, bytes] : members) copy.replace(offset, bytes.size(), bytes);
     prepared.tensor_maps.encode_members(parameter, copy);
     frame.values[parameter] = copy.data();
@@ -129,18 +129,23 @@ std::shared_ptr<const KernelState::Prepared> KernelState::prepared_for(const Pro
 void KernelState::load(const Catalog::Chosen& chosen, Prepared& prepared) {
   const KernelSpec& spec = space_->kernels[0];
   Bindings bindings = chosen.instance.bind(chosen.selection.config);
+  const bool has_fixed_types = space_->variable_types.expressions.empty();
+  prepared.space = has_fixed_types ? space_ : chosen.instance.space_for(bindings);
+  prepared.signature =
+      has_fixed_types ? signature_ : std::make_shared<const Signature>(*prepared.space, open_);
   prepared.shape = evaluate_launch(spec.launch, bindings);
   DeviceKernel* kernel = nullptr;
   if (volume(prepared.shape.grid) > 0) {
     kernel = loader_.load(chosen, spec, prepared.shape).get();
     prepared.shape = launch_of_loaded(chosen.instance, spec.launch, *kernel, bindings);
   }
-  prepared.argument_bytes = signature_.argument_bytes(bindings);
+  prepared.argument_bytes = prepared.signature->argument_bytes(bindings);
   if (volume(prepared.shape.grid) == 0) return;
-  kernel->prepare(prepared.shape, signature_.parameter_sizes());
+  kernel->prepare(prepared.shape, prepared.signature->parameter_sizes());
   constants_.attach(*kernel);
-  prepared.copies = {*space_, signature_, bindings, prepared.argument_bytes, *kernel, open_};
-  prepared.tensor_maps = {*space_, signature_, bindings, *open_.context};
+  prepared.copies = {
+      *prepared.space, *prepared.signature, bindings, prepared.argument_bytes, *kernel, open_};
+  prepared.tensor_maps = {*prepared.space, *prepared.signature, bindings, *open_.context};
   find_tuned_arguments(bindings, prepared);
   prepared.kernel = kernel;
 }
@@ -148,10 +153,11 @@ void KernelState::load(const Catalog::Chosen& chosen, Prepared& prepared) {
 void KernelState::find_tuned_arguments(const Bindings& bindings, Prepared& prepared) const {
   prepared.tuned_scalars.clear();
   prepared.tuned_members.clear();
-  for (std::size_t i = 0; i < signature_.parameters().size(); ++i) {
-    const Signature::Parameter& parameter = signature_.parameters()[i];
+  for (std::size_t i = 0; i < prepared.signature->parameters().size(); ++i) {
+    const Signature::Parameter& parameter = prepared.signature->parameters()[i];
     if (parameter.spec->by_pointer) continue;
-    std::vector<ArgumentPart> parts = parts_set_by_space(*space_, *parameter.spec, bindings);
+    std::vector<ArgumentPart> parts =
+        parts_set_by_space(*prepared.space, *parameter.spec, bindings);
     if (parts.empty() && !prepared.tensor_maps.has_members(i)) continue;
     if (parameter.takes_number) {
       prepared.tuned_scalars.emplace_back(i, std::move(parts[0]));
@@ -168,11 +174,11 @@ void KernelState::capture(const Prepared& prepared, Destination to, const Frame&
   if (queue.is_recording()) return;
   prepared.awaits_capture = false;
 
-  const auto& parameters = signature_.parameters();
+  const auto& parameters = prepared.signature->parameters();
   const Instance instance(space_, open_.context->info(), prepared.choice->problem);
   catalog_.problem_log().capture(instance, [&](const SaveCaptured& save) {
     for (std::size_t index = 0; index < space_->arguments.size(); ++index) {
-      const ArgumentSpec& spec = space_->arguments[index];
+      const ArgumentSpec& spec = prepared.space->arguments[index];
       const auto parameter = std::ranges::find(parameters, index, &Signature::Parameter::index);
       std::string value;
       if (spec.by_pointer) {
@@ -185,7 +191,7 @@ void KernelState::capture(const Prepared& prepared, Destination to, const Frame&
       } else if (is_set_as_constant(*space_, spec)) {
         value = download(queue, {constants_.handle(index)}, spec.bytes);
       }
-      capture_argument(*space_, spec, value, instance.base(), queue, save);
+      capture_argument(*prepared.space, spec, value, instance.base(), queue, save);
     }
   });
 }

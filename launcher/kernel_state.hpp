@@ -32,6 +32,9 @@ class KernelState {
   /// All that a launch needs to know of its problem.
   struct Prepared {
     std::shared_ptr<const ChoiceState> choice;
+    /// With the argument types of this problem and configuration.
+    std::shared_ptr<const Space> space;
+    std::shared_ptr<const Signature> signature;
     LaunchShape shape;
     /// Null where the grid is empty.
     DeviceKernel* kernel = nullptr;
@@ -59,7 +62,7 @@ class KernelState {
   DeviceState& open_;
   std::shared_ptr<const Space> space_;
   bool has_default_stream_;
-  Signature signature_;
+  std::shared_ptr<const Signature> signature_;
   /// On OpenCL, where constant memory is a parameter that set_constant() may replace.
   bool passes_constants_;
 

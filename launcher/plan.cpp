@@ -65,6 +65,17 @@ std::shared_ptr<PlanState> open_plan(const Device& device,
                                      std::bind_front(&PlanSource::load, source));
 }
 
+// A build may lack the variable, as under an #if. A name that no source has is misspelt, and would
+// leave the kernel reading zeros.
+void check_constant_name(const detail::StepState& step, const std::string& name) {
+  for (const auto& sources : step.sources) {
+    if (sources->pastes_tokens() || !sources->unknown_word_in(name)) return;
+  }
+  throw InputError(fmt::format(
+      "the kernels' sources declare no '{}'. Name a Constant after its __constant__ variable.",
+      name));
+}
+
 // Returns whether the table is a parameter too. It is uploaded once, and waited for, on a queue of
 // its own: so it is there for every stream, and no graph captures the copy.
 bool provide_constant(detail::StepState& step, const detail::Argument& table) {
@@ -75,6 +86,7 @@ bool provide_constant(detail::StepState& step, const detail::Argument& table) {
     const bool is_variable =
         step.kernel->set_constant(*queue, *table.name, memory->handle, memory->bytes);
     queue->synchronize();
+    if (is_variable) check_constant_name(step, *table.name);
     held = step.constants.insert({*table.name, {memory, !is_variable}}).first;
   }
   if (held->second.memory != memory) {
@@ -104,6 +116,8 @@ std::shared_ptr<detail::StepState> PlanState::step(std::string_view name) {
     auto step = std::make_shared<StepState>();
     step->device = Access::state(device_);
     step->kernel = loader_(step->device->context, *kernel);
+    for (const KernelSpec& any : chosen_.instance.space().kernels)
+      step->sources.push_back(any.sources);
     step->shape = evaluate_launch(kernel->launch, chosen_.instance.bind(config));
     return steps_[kernel->name] = step;
   }

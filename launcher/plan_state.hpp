@@ -13,6 +13,8 @@ struct StepState {
   std::shared_ptr<DeviceState> device;
   std::shared_ptr<DeviceKernel> kernel;
   LaunchShape shape;
+  /// Of all the loop's kernels.
+  std::vector<std::shared_ptr<const SourceSet>> sources;
 
   std::mutex mutex;
   struct Table {

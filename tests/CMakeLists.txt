@@ -7,6 +7,7 @@ add_executable(warptune-tests
   cluster/groups_test.cpp
   compiling/batch_test.cpp
   compiling/command_test.cpp
+  compiling/headers_test.cpp
   compiling/nvcc_test.cpp
   compiling/replace_test.cpp
   compiling/target_test.cpp
@@ -14,6 +15,7 @@ add_executable(warptune-tests
   device/cuda_arguments_test.cpp
   device/cuda_test.cpp
   device/driver_test.cpp
+  device/kernel_input_test.cpp
   device/launcher_test.cpp
   device/number_types_test.cpp
   device/objectives_test.cpp
@@ -57,9 +59,11 @@ add_executable(warptune-tests
   unit/enumerate_test.cpp
   unit/expression_test.cpp
   unit/installation_test.cpp
+  unit/large_space_test.cpp
   unit/metrics_test.cpp
   unit/nvrtc_input_test.cpp
   unit/preprocessed_test.cpp
+  unit/reading_test.cpp
   unit/replay_test.cpp
   unit/search_test.cpp
   unit/source_lexer_test.cpp

@@ -8,6 +8,7 @@
 #include "core/cuda/ptxas.hpp"
 #include "core/cuda/register_cap.hpp"
 #include "core/cuda/standard_headers.hpp"
+#include "core/device/compile_options.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {
@@ -69,6 +70,9 @@ class NvrtcCompiler final : public Compiler {
  private:
   [[nodiscard]] NvrtcOptions options_of(const CompileRequest& request) const {
     NvrtcOptions options(request.options);
+    // As under nvcc, a folder's path starts at the space, and not at the working directory.
+    for (const std::string& folder : take_option(options.words, {"-I", "--include-path"}))
+      options.words.push_back("-I" + (fs::path(request.working_folder) / folder).string());
     if (options.target.empty()) options.target = architecture_;
     return options;
   }

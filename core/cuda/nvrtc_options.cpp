@@ -27,7 +27,7 @@ constexpr std::string_view needless_with_value =
 constexpr std::string_view kept_with_value =
     " std ftz prec-div prec-sqrt fmad maxrregcount Xptxas ptxas-options dopt diag-suppress "
     "diag-warn"
-    " diag-error D define-macro U undefine-macro rdc relocatable-device-code ";
+    " diag-error D define-macro U undefine-macro rdc relocatable-device-code include pre-include ";
 
 std::string_view name_of_option(std::string_view word) {
   word.remove_prefix(std::min(word.find_first_not_of('-'), word.size()));

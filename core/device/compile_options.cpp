@@ -22,12 +22,17 @@ bool starts_option(std::string_view text) {
 void split_item(std::string_view item, std::vector<std::string>& words) {
   std::string word;
   char quote = 0;
+  const auto in_macro_value = [&] {
+    const bool follows_flag =
+        !words.empty() && (words.back() == "-D" || words.back() == "--define-macro");
+    return follows_flag ? contains(word, "=") : is_macro_with_value(word);
+  };
   for (std::size_t i = 0; i < item.size(); ++i) {
     const char c = item[i];
-    if (quote != 0 ? c == quote : (c == '"' || c == '\'') && !is_macro_with_value(word)) {
+    if (quote != 0 ? c == quote : (c == '"' || c == '\'') && !in_macro_value()) {
       quote = quote != 0 ? '\0' : c;
     } else if (quote != 0 || !is_space(c) ||
-               (is_macro_with_value(word) && !starts_option(trim(item.substr(i))))) {
+               (in_macro_value() && !starts_option(trim(item.substr(i))))) {
       word += c;
     } else if (!word.empty()) {
       words.push_back(std::exchange(word, {}));
@@ -58,7 +63,8 @@ std::vector<std::string> take_option(std::vector<std::string>& words,
     const bool has_next = i + 1 < words.size();
     const auto* name = std::ranges::find_if(names, [&](std::string_view known) {
       return word.starts_with(known) &&
-             (word == known ? has_next : word[known.size()] == '=' || known == "-I");
+             (word == known ? has_next
+                            : word[known.size()] == '=' || known == "-I" || known == "-D");
     });
     if (name == names.end()) {
       others.push_back(words[i]);
@@ -71,6 +77,18 @@ std::vector<std::string> take_option(std::vector<std::string>& words,
   }
   words = std::move(others);
   return values;
+}
+
+std::vector<std::string> take_pre_includes(std::vector<std::string>& words) {
+  std::vector<std::string> headers;
+  for (const std::string& list : take_option(words, {"-include", "--pre-include"})) {
+    for (const std::string& header : split(list, ',')) headers.push_back(header);
+  }
+  return headers;
+}
+
+std::string option_item(const std::string& word) {
+  return contains(word, " ") && !is_macro_with_value(word) ? '"' + word + '"' : word;
 }
 
 }  // namespace warptune

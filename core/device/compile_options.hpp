@@ -12,8 +12,13 @@ namespace warptune {
 std::vector<std::string> option_words(const std::vector<std::string>& items);
 
 /// Removes each use of the option from `words`, and returns the values. Knows `-name value`,
-/// `-name=value` and `-Ivalue`.
+/// `-name=value` `-Ivalue` and `-Dvalue`.
 std::vector<std::string> take_option(std::vector<std::string>& words,
                                      std::initializer_list<std::string_view> names);
+/// The same for the headers that are to be included before the source.
+std::vector<std::string> take_pre_includes(std::vector<std::string>& words);
+
+/// An item from which option_words() gives this word again.
+std::string option_item(const std::string& word);
 
 }  // namespace warptune

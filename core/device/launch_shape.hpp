@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -7,6 +8,8 @@
 #include "core/device/device_info.hpp"
 
 namespace warptune {
+
+constexpr std::size_t most_local_parameters = 16;
 
 struct LaunchShape {
   Dim3 block{1, 1, 1};
@@ -16,6 +19,10 @@ struct LaunchShape {
   std::uint64_t shared_bytes = 0;
   /// Whether the space says anything of dynamic shared memory, if only that it is 0.
   bool states_shared_bytes = false;
+  /// Where the space divides it among an OpenCL kernel's __local parameters. Copying a shape must
+  /// not allocate.
+  std::array<std::uint32_t, most_local_parameters> local_bytes{};
+  std::size_t local_count = 0;
   /// The percentage of on-chip memory to use as shared memory. Unset leaves it to the driver.
   std::optional<std::uint64_t> shared_carveout;
   bool cooperative = false;

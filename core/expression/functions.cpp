@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/expression/operators.hpp"
 
@@ -55,6 +56,56 @@ Value absolute(Arguments arguments) {
   return apply(number.integer() < 0 ? Operator::negate : Operator::plus, number);
 }
 
+Value product(Arguments arguments) {
+  Value total = 1;
+  for (const Value& item : arguments[0].list()) total = apply(Operator::multiply, total, item);
+  return total;
+}
+
+Value finite(double result) {
+  if (!std::isfinite(result)) throw ValueError("the function has no finite value for this number");
+  return result;
+}
+
+Value logarithm(Arguments arguments) {
+  const Value natural = finite(std::log(arguments[0].real()));
+  if (arguments.size() == 1) return natural;
+  return apply(Operator::divide, natural, finite(std::log(arguments[1].real())));
+}
+
+// Newton's method, since a double's root is inexact beyond 2**53.
+Value integer_root(Arguments arguments) {
+  const Integer number = arguments[0].integer();
+  if (number < 0) throw ValueError("a negative number has no square root");
+  if (number < 2) return number;
+  Integer root = number / 2;
+  while (root > number / root) root = (root + number / root) / 2;
+  return root;
+}
+
+Integer magnitude(const Value& number) {
+  return absolute({&number, 1}).integer();
+}
+
+Value common_divisor(Arguments arguments) {
+  Integer divisor = 0;
+  for (const Value& argument : arguments) {
+    for (Integer rest = magnitude(argument); rest != 0;)
+      divisor = std::exchange(rest, divisor % rest);
+  }
+  return divisor;
+}
+
+Value common_multiple(Arguments arguments) {
+  Value multiple = 1;
+  for (const Value& argument : arguments) {
+    const Integer shared =
+        std::max<Integer>(common_divisor(std::array{multiple, argument}).integer(), 1);
+    multiple = apply(Operator::multiply, multiple, magnitude(argument) / shared);
+  }
+  return multiple;
+}
+
 Value sum(Arguments arguments) {
   Value total = 0;
   for (const Value& item : arguments[0].list()) total = apply(Operator::add, total, item);
@@ -74,17 +125,29 @@ constexpr std::array table{
     Function{"any", 1, 1,
              [](Arguments a) -> Value { return std::ranges::any_of(a[0].list(), &Value::truth); }},
     Function{"bool", 1, 1, [](Arguments a) -> Value { return a[0].truth(); }},
+    Function{"ceil", 1, 1, [](Arguments a) { return to_integer(a[0], ::ceil); }},
     Function{"ceil_div", 2, 2, ceil_div},
+    Function{"exp", 1, 1, [](Arguments a) { return finite(std::exp(a[0].real())); }},
     Function{"float", 1, 1, [](Arguments a) -> Value { return a[0].real(); }},
+    Function{"floor", 1, 1, [](Arguments a) { return to_integer(a[0], ::floor); }},
+    Function{"gcd", 1, any_number, common_divisor},
     Function{"int", 1, 1, [](Arguments a) { return to_integer(a[0], ::trunc); }},
+    Function{"isqrt", 1, 1, integer_root},
+    Function{"lcm", 1, any_number, common_multiple},
     Function{"len", 1, 1, length},
     Function{"list", 1, 1, [](Arguments a) -> Value { return a[0].list(); }},
+    Function{"log", 1, 2, logarithm},
+    Function{"log10", 1, 1, [](Arguments a) { return finite(std::log10(a[0].real())); }},
+    Function{"log2", 1, 1, [](Arguments a) { return finite(std::log2(a[0].real())); }},
     Function{"max", 1, any_number, [](Arguments a) { return extreme(a, Operator::greater); }},
     Function{"min", 1, any_number, [](Arguments a) { return extreme(a, Operator::less); }},
     Function{"pow", 2, 2, [](Arguments a) { return apply(Operator::power, a[0], a[1]); }},
+    Function{"prod", 1, 1, product},
     Function{"range", 1, 3, range},
     Function{"round", 1, 1, [](Arguments a) { return to_integer(a[0], ::nearbyint); }},
+    Function{"sqrt", 1, 1, [](Arguments a) { return finite(std::sqrt(a[0].real())); }},
     Function{"sum", 1, 1, sum},
+    Function{"trunc", 1, 1, [](Arguments a) { return to_integer(a[0], ::trunc); }},
 };
 
 }  // namespace

@@ -237,7 +237,10 @@ class Parser {
 
   SyntaxNode call(const Token& name) {
     const auto known = functions();
-    const auto function = std::ranges::find(known, name.text, &Function::name);
+    constexpr std::string_view module = "math.";
+    const auto function = std::ranges::find(
+        known, name.text.substr(name.text.starts_with(module) ? module.size() : 0),
+        &Function::name);
     if (function == known.end()) {
       std::vector<std::string> names;
       for (const Function& other : known) names.emplace_back(other.name);

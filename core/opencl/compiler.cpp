@@ -1,40 +1,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
 #include <optional>
 
 #include "core/opencl/objects.hpp"
 #include "core/opencl/opencl_backend.hpp"
+#include "core/opencl/parameter_sizes.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::opencl {
 namespace {
-
-std::size_t size_of_type(const std::string& name) {
-  static const std::map<std::string, std::size_t> sizes{
-      {"char", 1},  {"uchar", 1},  {"wt_u8", 1},  {"short", 2},  {"ushort", 2}, {"wt_u16", 2},
-      {"half", 2},  {"int", 4},    {"uint", 4},   {"wt_u32", 4}, {"float", 4},  {"long", 8},
-      {"ulong", 8}, {"wt_u64", 8}, {"wt_i64", 8}, {"double", 8}};
-  if (name.ends_with('*')) return sizeof(cl_mem);
-  const auto known = sizes.find(name);
-  return known == sizes.end() ? 0 : known->second;
-}
-
-// Only a program that was built from source need tell its parameters' types.
-std::vector<std::size_t> parameter_sizes(const Program& program, const std::string& function) {
-  const Owned<cl_kernel, clReleaseKernel> kernel(
-      create("inspect the kernel", clCreateKernel, program.get(), function.c_str()));
-  std::vector<std::size_t> sizes(info<cl_uint>(clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS));
-  for (cl_uint i = 0; i < sizes.size(); ++i) {
-    std::array<char, 256> type{};
-    const cl_int status = clGetKernelArgInfo(kernel.get(), i, CL_KERNEL_ARG_TYPE_NAME,
-                                             type.size() - 1, type.data(), nullptr);
-    if (status == CL_SUCCESS) sizes[i] = size_of_type(type.data());
-  }
-  return sizes;
-}
 
 class OpenClCompiler final : public Compiler {
  public:
@@ -81,7 +56,7 @@ class OpenClCompiler final : public Compiler {
     }
     return {Binary{image_of(program), request.function, options,
                    resources_in_ptxas_log(log, request.function),
-                   parameter_sizes(program, request.function)},
+                   parameter_sizes(*context_, program, request, options)},
             log};
   }
 

@@ -8,12 +8,12 @@
 namespace warptune::opencl {
 namespace {
 
+constexpr std::size_t least_local_bytes = 4;
+
 class Kernel final : public DeviceKernel {
  public:
   Kernel(std::shared_ptr<Context> context, const Binary& binary)
-      : context_(std::move(context)),
-        compiled_(binary.resources),
-        parameter_sizes_(binary.parameter_sizes) {
+      : context_(std::move(context)), compiled_(binary.resources) {
     cl_device_id device = context_->device();
     const std::size_t size = binary.image.size();
     const auto* image = reinterpret_cast<const unsigned char*>(binary.image.data());
@@ -28,6 +28,14 @@ class Kernel final : public DeviceKernel {
     check_accepted(status, "find the kernel in its binary");
     static_shared_bytes_ =
         info<cl_ulong>(clGetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_LOCAL_MEM_SIZE);
+    // A binary need not tell its address spaces, but only a __local parameter takes a size that is
+    // no pointer's without a value. This follows the query above, which would count these bytes.
+    for (cl_uint i = 0; i < binary.parameter_sizes.size(); ++i) {
+      const bool is_local =
+          clSetKernelArg(kernel_.get(), i, least_local_bytes, nullptr) == CL_SUCCESS;
+      (is_local ? local_parameters_ : passed_parameters_).push_back(i);
+      if (!is_local) passed_sizes_.push_back(binary.parameter_sizes[i]);
+    }
   }
 
   void launch(DeviceQueue& queue, const LaunchShape& shape,
@@ -60,7 +68,7 @@ class Kernel final : public DeviceKernel {
 
   Resources resources(const LaunchShape& shape) override {
     Resources resources = compiled_;
-    resources.shared_bytes = static_shared_bytes_ + shape.shared_bytes;
+    resources.shared_bytes = shared_bytes(shape);
     return resources;
   }
 
@@ -76,39 +84,50 @@ class Kernel final : public DeviceKernel {
                              CL_KERNEL_WORK_GROUP_SIZE);
   }
 
-  // One parameter more than the arguments is the dynamic shared memory: a __local pointer.
-  bool set_shared_memory(const LaunchShape& shape, std::size_t given) {
-    constexpr std::size_t least_local_bytes = 4;
-    return parameter_sizes_.size() == given + 1 &&
-           clSetKernelArg(kernel_.get(), static_cast<cl_uint>(given),
-                          std::max(shape.shared_bytes, least_local_bytes), nullptr) == CL_SUCCESS;
+  // Unless the space lists a size for each __local parameter, each gets the whole.
+  [[nodiscard]] std::uint64_t shared_bytes(const LaunchShape& shape) const {
+    const std::size_t copies = shape.local_count > 0 ? 1 : local_parameters_.size();
+    return static_shared_bytes_ + shape.shared_bytes * std::max<std::size_t>(copies, 1);
   }
 
-  void check_launch(const LaunchShape& shape, std::span<const RawArgument> arguments) {
+  void check_launch(const LaunchShape& shape, std::span<const RawArgument> arguments) const {
     // PoCL would not refuse this, but overrun its own memory.
-    if (static_shared_bytes_ + shape.shared_bytes > context_->info().max_shared_bytes) {
+    if (shared_bytes(shape) > context_->info().max_shared_bytes) {
       throw LaunchRefused(fmt::format("{} bytes of local memory exceed the device's {}",
-                                      static_shared_bytes_ + shape.shared_bytes,
-                                      context_->info().max_shared_bytes));
+                                      shared_bytes(shape), context_->info().max_shared_bytes));
     }
-    const bool takes_shared = set_shared_memory(shape, arguments.size());
-    if (takes_shared && !shape.states_shared_bytes) {
+    if (!local_parameters_.empty() && !shape.states_shared_bytes) {
       throw LaunchRefused(
-          "the kernel's last parameter is __local, but launch.shared_bytes is not set");
+          fmt::format("the kernel's parameter {} is __local, but launch.shared_bytes is not set",
+                      local_parameters_[0] + 1));
     }
-    check_arguments(
-        std::span(parameter_sizes_).first(parameter_sizes_.size() - (takes_shared ? 1 : 0)),
-        arguments);
+    if (shape.local_count > 0 && shape.local_count != local_parameters_.size()) {
+      throw LaunchRefused(fmt::format(
+          "the kernel has {} __local parameters, but launch.shared_bytes lists {} sizes",
+          local_parameters_.size(), shape.local_count));
+    }
+    if (!local_parameters_.empty() && arguments.size() > passed_sizes_.size()) {
+      throw LaunchRefused(fmt::format(
+          "the kernel takes {} arguments, but is given {}. A __local parameter is no argument",
+          passed_sizes_.size(), arguments.size()));
+    }
+    check_arguments(passed_sizes_, arguments);
+  }
+
+  void set_parameter(cl_uint index, RawArgument value) {
+    const cl_int status = clSetKernelArg(kernel_.get(), index, value.size, value.data);
+    if (status == CL_SUCCESS) return;
+    throw LaunchRefused(fmt::format("the kernel's parameter {} does not take these {} bytes: {}",
+                                    index + 1, value.size, describe(status)));
   }
 
   void enqueue(Destination to, const LaunchShape& shape, std::span<const RawArgument> arguments) {
-    set_shared_memory(shape, arguments.size());
-    for (cl_uint i = 0; i < arguments.size(); ++i) {
-      const cl_int status = clSetKernelArg(kernel_.get(), i, arguments[i].size, arguments[i].data);
-      if (status == CL_SUCCESS) continue;
-      throw LaunchRefused(fmt::format("the kernel's parameter {} does not take these {} bytes: {}",
-                                      i + 1, arguments[i].size, describe(status)));
+    for (std::size_t i = 0; i < local_parameters_.size(); ++i) {
+      const std::size_t bytes = shape.local_count > 0 ? shape.local_bytes[i] : shape.shared_bytes;
+      set_parameter(local_parameters_[i], {nullptr, std::max(bytes, least_local_bytes)});
     }
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      set_parameter(passed_parameters_[i], arguments[i]);
     check_accepted(enqueue_kernel(to, kernel_.get(), shape), "launch the kernel");
   }
 
@@ -116,7 +135,10 @@ class Kernel final : public DeviceKernel {
   Program program_;
   Owned<cl_kernel, clReleaseKernel> kernel_;
   Resources compiled_;
-  std::vector<std::size_t> parameter_sizes_;
+  /// By their places: those that are dynamic shared memory, and those that take the arguments.
+  std::vector<cl_uint> local_parameters_;
+  std::vector<cl_uint> passed_parameters_;
+  std::vector<std::size_t> passed_sizes_;
   std::uint64_t static_shared_bytes_ = 0;
   std::mutex mutex_;
   std::vector<RawArgument> arguments_;

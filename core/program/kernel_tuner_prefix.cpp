@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/support/text.hpp"
 
@@ -25,16 +24,9 @@ void remove_unroll_pragmas(std::string& text, const std::vector<std::string>& na
 }  // namespace
 
 KernelTunerPrefix::KernelTunerPrefix(const Instance& instance, const KernelSpec& kernel,
-                                     const Bindings& bindings,
-                                     const std::vector<std::string>& options) {
+                                     const Bindings& bindings, const Words& other_words) {
   const Space& space = instance.space();
   const SourceSet& sources = *kernel.sources;
-  std::set<std::string, std::less<>> other_words;
-  const auto remember = [&](std::string_view word) { other_words.emplace(word); };
-  for (const std::string& option : options) for_each_word(option, remember);
-  for (const Value& value : std::span(bindings).subspan(space.first_problem_slot())) {
-    if (value.is_text()) for_each_word(value.text(), remember);
-  }
   const auto mentioned = [&](const std::string& name) {
     return sources.contains_word(name) || other_words.contains(name);
   };

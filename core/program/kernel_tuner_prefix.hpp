@@ -8,8 +8,9 @@ namespace warptune {
 /// parameters, the block and grid sizes, and `kernel_tuner`.
 class KernelTunerPrefix {
  public:
+  /// `other_words` count as mentioned, like those of the sources.
   KernelTunerPrefix(const Instance& instance, const KernelSpec& kernel, const Bindings& bindings,
-                    const std::vector<std::string>& options);
+                    const Words& other_words);
 
   [[nodiscard]] const Macros& macros() const { return macros_; }
   /// Declares the unroll factors, which #pragma unroll does not take as macros, and removes the

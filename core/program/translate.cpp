@@ -5,146 +5,14 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
+#include <utility>
 
 #include "core/program/kernel_tuner_prefix.hpp"
+#include "core/program/source_options.hpp"
 #include "core/support/text.hpp"
-#include "embedded/portable_h.hpp"
 
 namespace warptune {
 namespace {
-
-constexpr std::size_t largest_inlined_source = std::size_t{64} << 20;
-
-std::string line_marker(std::size_t line, std::string name) {
-  std::erase_if(name, [](char c) { return c == '"' || c == '\\'; });
-  return fmt::format("\n#line {} \"{}\"\n", line, name);
-}
-
-/// NVRTC takes headers from memory. OpenCL gets them pasted in, which works on every runtime and
-/// lets the runtime's own cache see an edit to a header.
-class Assembler {
- public:
-  Assembler(const SourceSet& sources, const Macros& macros, Backend backend,
-            std::vector<Replacement> replacements = {})
-      : files_(sources.files()),
-        pastes_headers_(!traits_of(backend).compiles_to_ptx),
-        replacements_(std::move(replacements)) {
-    std::ranges::sort(replacements_, {}, [](const Replacement& one) { return one.site.begin; });
-    for (const auto& [name, value] : macros) {
-      define_ += fmt::format("\n#define {} {}", name, value);
-      undefine_ += fmt::format("#undef {}\n", name);
-    }
-  }
-
-  CompileRequest assemble() {
-    CompileRequest request;
-    request.source = rewrite(0);
-    for (std::size_t file = 1; !pastes_headers_ && file < files_.size(); ++file) {
-      request.headers.emplace_back(header_name(file), rewrite(file));
-    }
-    const SourceFile& main = files_[0];
-    for (const Directive& directive : main.directives) {
-      if (directive.kind != Directive::Kind::system_include || directive.end > main.preamble_end)
-        continue;
-      request.opening_includes +=
-          main.text.substr(directive.begin, directive.end - directive.begin) + '\n';
-    }
-    return request;
-  }
-
- private:
-  static std::string header_name(std::size_t file) { return fmt::format("warptune_{}.h", file); }
-
-  [[nodiscard]] std::string stretch(std::size_t file, std::size_t begin, std::size_t end) const {
-    const std::string& original = files_[file].text;
-    std::string text;
-    for (const auto& [name, site, value] : replacements_) {
-      if (site.file != file || site.begin < begin || site.end > end) continue;
-      text += original.substr(begin, site.begin - begin) + value;
-      begin = site.end;
-    }
-    return text.append(original, begin, end - begin);
-  }
-
-  std::string rewrite(std::size_t index) {
-    const SourceFile& file = files_[index];
-    open_files_.push_back(index);
-    std::string text = line_marker(1, file.name);
-    if (index == 0 && file.preamble_end == 0) text.insert(0, define_);
-    std::size_t copied = 0;
-    bool once = false;
-    for (const Directive& directive : file.directives) {
-      text += stretch(index, copied, directive.begin);
-      copied = directive.end;
-      once = once || directive.kind == Directive::Kind::pragma_once;
-      const bool macros_defined = index != 0 || directive.end > file.preamble_end;
-      text += replacement(file, directive, macros_defined);
-      if (index == 0 && directive.end == file.preamble_end) text += define_;
-      text += line_marker(directive.line, file.name);
-      if (text.size() > largest_inlined_source) {
-        throw InputError(fmt::format("{} grows past {} with its headers pasted in", file.name,
-                                     format_bytes(largest_inlined_source)));
-      }
-    }
-    text += stretch(index, copied, file.text.size());
-    open_files_.pop_back();
-    if (!once) return text + '\n';
-    return fmt::format("#ifndef WARPTUNE_ONCE_{0}\n#define WARPTUNE_ONCE_{0}{1}\n#endif\n", index,
-                       text);
-  }
-
-  std::string replacement(const SourceFile& file, const Directive& directive, bool macros_defined) {
-    std::string text;
-    switch (directive.kind) {
-      case Directive::Kind::pragma_once: return {};
-      case Directive::Kind::user_include: return user_include(directive.file);
-      case Directive::Kind::portable_include:
-        text = line_marker(1, "warptune/portable.h") + std::string(embedded::portable_h);
-        break;
-      case Directive::Kind::system_include:
-        text = line_marker(directive.line, file.name) +
-               system_include(file.text.substr(directive.begin, directive.end - directive.begin));
-    }
-    return macros_defined ? undefine_ + text + define_ : text;
-  }
-
-  // An OpenCL runtime has no headers of its own to offer, but would search the working directory,
-  // where an edit goes unnoticed.
-  [[nodiscard]] std::string system_include(const std::string& directive) const {
-    if (!pastes_headers_ || contains(directive, "<opencl-c")) return directive;
-    return fmt::format("#error {} is neither beside this file nor in kernel.include_dirs",
-                       directive.substr(directive.find_first_of("<\"")));
-  }
-
-  std::string user_include(std::size_t file) {
-    // A file that includes itself, directly or not, is stopped there by its guard.
-    if (file == 0) return {};
-    if (!pastes_headers_) return fmt::format("#include \"{}\"", header_name(file));
-    return std::ranges::count(open_files_, file) > 0 ? std::string() : rewrite(file);
-  }
-
-  const std::vector<SourceFile>& files_;
-  bool pastes_headers_;
-  std::vector<Replacement> replacements_;
-  std::string define_;
-  std::string undefine_;
-  std::vector<std::size_t> open_files_;
-};
-
-// The lines that are added to a branch count even where it is skipped, and its #line does not.
-// assert() puts line numbers into the machine code, which must be that of the user's own build.
-// Other compilers' requests stay as they are, since stored winners are found by their digests.
-void restore_line_numbers(const SourceSet& sources, std::vector<Replacement>& replacements) {
-  for (std::size_t index = 0; index < sources.files().size(); ++index) {
-    const SourceFile& file = sources.files()[index];
-    if (file.directives.empty()) continue;
-    for (const auto& [offset, line] : file.branches) {
-      replacements.push_back(
-          {{}, {NameSite::Kind::macro, index, offset, offset, true}, line_marker(line, file.name)});
-    }
-  }
-}
 
 std::vector<const Variable*> variables_of(const Space& space) {
   std::vector<const Variable*> variables;
@@ -182,18 +50,37 @@ bool would_break_declaration(const Variable& variable, const Value& value,
          kernel.sources->declares(variable.name, kernel.compiler.has_value());
 }
 
-Macros macros_for(const Space& space, const KernelSpec& kernel, const Bindings& bindings,
-                  const std::vector<std::string>& options) {
-  const std::vector<const Variable*> variables = variables_of(space);
-  // An option or a text value can name a parameter too.
-  std::set<std::string, std::less<>> other_words;
-  const auto remember = [&](std::string_view word) { other_words.emplace(word); };
+bool is_used(const std::string& define, const KernelSpec& kernel, const Words& other_words) {
+  return kernel.sources->contains_word(define) || kernel.sources->pastes_tokens() ||
+         other_words.contains(define);
+}
+
+// An option or a text value can name a macro too, and so can a define that is such a text.
+Words words_outside_sources(const Space& space, const KernelSpec& kernel, const Bindings& bindings,
+                            const std::vector<std::string>& options) {
+  Words words;
+  const auto remember = [&](std::string_view word) { words.emplace(word); };
   for (const std::string& option : options) for_each_word(option, remember);
-  for (const Variable* variable : variables) {
+  for (const Variable* variable : variables_of(space)) {
     const Value& value = bindings[variable->slot];
     if (value.is_text()) for_each_word(value.text(), remember);
   }
+  for_each_word(kernel.function, [&](std::string_view word) {
+    if (kernel.defines.contains(std::string(word))) remember(word);
+  });
+  for (std::size_t known = SIZE_MAX; std::exchange(known, words.size()) != words.size();) {
+    for (const auto& [name, expression] : kernel.defines) {
+      if (!is_used(name, kernel, words)) continue;
+      const Value value = expression.evaluate(bindings);
+      if (value.is_text()) for_each_word(value.text(), remember);
+    }
+  }
+  return words;
+}
 
+Macros macros_for(const Space& space, const KernelSpec& kernel, const Bindings& bindings,
+                  const Words& other_words) {
+  const std::vector<const Variable*> variables = variables_of(space);
   Macros macros;
   for (const Variable* variable : variables) {
     if (variable->define == Define::never || variable->define == Define::replace) continue;
@@ -216,10 +103,6 @@ std::string flag_for(const std::string& name, const std::string& text) {
   std::string flag = name + "_" + text;
   std::ranges::replace_if(flag, std::not_fn(is_word_character), '_');
   return flag;
-}
-
-CompileRequest assemble(const SourceSet& sources, const Macros& macros, Backend backend) {
-  return Assembler(sources, macros, backend).assemble();
 }
 
 CudaCompiler compiler_for(const KernelSpec& kernel, const Bindings& bindings,
@@ -247,13 +130,14 @@ BuildSettings build_settings(const Instance& instance, const KernelSpec& kernel,
   for (const CompileOption& option : kernel.options) {
     if (!option.text.empty() && option.when.holds(bindings)) build.options.push_back(option.text);
   }
+  const Words words = words_outside_sources(space, kernel, bindings, build.options);
   if (kernel.convention == Convention::kernel_tuner) {
-    build.macros = KernelTunerPrefix(instance, kernel, bindings, build.options).macros();
+    build.macros = KernelTunerPrefix(instance, kernel, bindings, words).macros();
   } else {
-    build.macros = macros_for(space, kernel, bindings, build.options);
+    build.macros = macros_for(space, kernel, bindings, words);
   }
   for (const auto& [name, value] : kernel.defines) {
-    if (!kernel.sources->contains_word(name) && !kernel.sources->pastes_tokens()) continue;
+    if (!is_used(name, kernel, words)) continue;
     build.macros.emplace_back(name, spell_in_c(value.evaluate(bindings)));
   }
   build.replacements = replacements_for(space, kernel, bindings);
@@ -269,15 +153,18 @@ CompileRequest translate(const Instance& instance, const KernelSpec& kernel,
   BuildSettings build = build_settings(instance, kernel, config);
   if (build.compiler == CudaCompiler::nvcc)
     restore_line_numbers(*kernel.sources, build.replacements);
-  CompileRequest request = Assembler(*kernel.sources, build.macros, instance.device().backend,
-                                     std::move(build.replacements))
-                               .assemble();
+  SourceOptions options = split_source_options(build, *kernel.sources, instance.device());
+  std::ranges::move(options.macros, std::back_inserter(build.macros));
+  CompileRequest request = assemble(*kernel.sources, build.macros, instance.device().backend,
+                                    std::move(build.replacements), options.pre_includes);
   if (kernel.convention == Convention::kernel_tuner) {
-    KernelTunerPrefix(instance, kernel, instance.bind(config), build.options)
+    const Bindings bindings = instance.bind(config);
+    KernelTunerPrefix(instance, kernel, bindings,
+                      words_outside_sources(instance.space(), kernel, bindings, build.options))
         .apply_unroll_factors(request);
   }
   request.function = std::move(build.function);
-  request.options = std::move(build.options);
+  request.options = std::move(options.remaining);
   request.max_registers = build.max_registers;
   request.compiler = build.compiler;
   if (kernel.compiler) {

@@ -1,23 +1,18 @@
 #pragma once
 
+#include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "core/device/compiler.hpp"
-#include "core/program/replace.hpp"
+#include "core/program/assemble.hpp"
 #include "core/space/instance.hpp"
 
 namespace warptune {
 
-using Macros = std::vector<std::pair<std::string, std::string>>;
+using Words = std::set<std::string, std::less<>>;
 
 /// The macro that is 1 while a variable has this text as its value.
 std::string flag_for(const std::string& name, const std::string& text);
-
-/// The sources with `macros` defined after their leading system includes, and hidden from later
-/// ones: a macro named BLOCK_THREADS breaks CUB's headers.
-CompileRequest assemble(const SourceSet& sources, const Macros& macros, Backend backend);
 
 /// Throws InputError where the space names a compiler that there is not, or not for this device.
 CudaCompiler compiler_for(const KernelSpec& kernel, const Bindings& bindings,

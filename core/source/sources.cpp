@@ -1,6 +1,7 @@
 #include "core/source/sources.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
@@ -9,6 +10,9 @@ namespace warptune {
 namespace {
 
 constexpr std::size_t largest_source = std::size_t{16} << 20;
+/// Stands for the including file in the link of a pre-included header.
+constexpr std::size_t command_line = SIZE_MAX;
+constexpr std::string_view portable_header = "warptune/portable.h";
 
 std::size_t skip_blanks(std::string_view code, std::size_t from) {
   return std::min(code.find_first_not_of(" \t", from), code.size());
@@ -45,12 +49,48 @@ class Conditions {
 SourceSet::SourceSet(const fs::path& main, std::vector<fs::path> include_dirs)
     : include_dirs_(std::move(include_dirs)) {
   add_file(main, main.filename().string());
-  for (std::size_t file = 0; file < files_.size(); ++file) scan(file);
+  scan_new_files();
 }
 
 SourceSet::SourceSet(const Texts& texts, Links links) : links_(std::move(links)) {
   for (const auto& [name, text] : texts) files_.push_back({name, text});
-  for (std::size_t file = 0; file < files_.size(); ++file) scan(file);
+  scan_new_files();
+}
+
+void SourceSet::scan_new_files() {
+  while (scanned_ < files_.size()) scan(scanned_++);
+}
+
+void SourceSet::add_pre_include(const std::string& header, const fs::path& folder) {
+  const auto file =
+      is_file(folder / header) ? add_file(folder / header, header) : resolve(0, header, true);
+  if (file) links_[{command_line, header, true}] = *file;
+  scan_new_files();
+}
+
+std::optional<std::size_t> SourceSet::pre_include(const std::string& header) const {
+  const auto link = links_.find({command_line, header, true});
+  return link == links_.end() ? std::nullopt : std::optional(link->second);
+}
+
+// A header that is added may define the macro anew, or have such an #include itself.
+void SourceSet::add_computed_includes(const OutsideMacros& outside) {
+  first_computed_ = files_.size();
+  for (std::size_t known = 0; std::exchange(known, files_.size()) < files_.size();) {
+    std::vector<std::string_view> texts;
+    for (const SourceFile& file : files_) texts.push_back(file.text);
+    const auto headers = computed_header_names(texts, outside);
+    if (!headers) {
+      computed_include_->fail("the macros can name too many headers here to follow them all",
+                              "Choose among plain #include lines with #if.");
+    }
+    for (const fs::path& folder : search_folders()) {
+      for (const std::string& header : *headers) {
+        if (is_file(folder / header)) add_file(folder / header, header);
+      }
+    }
+    scan_new_files();
+  }
 }
 
 std::size_t SourceSet::add_file(const fs::path& path, std::string name) {
@@ -69,7 +109,8 @@ std::optional<std::size_t> SourceSet::resolve(std::size_t from, const std::strin
   if (const auto known = links_.find({from, header, quoted}); known != links_.end())
     return known->second;
   if (paths_.empty()) return std::nullopt;
-  if (const fs::path beside = paths_[from].parent_path() / header; quoted && is_file(beside)) {
+  if (const fs::path beside = paths_[from].parent_path() / header;
+      (quoted || header.starts_with('/')) && is_file(beside)) {
     const fs::path name = fs::path(files_[from].name).parent_path() / header;
     return add_file(beside, name.lexically_normal().string());
   }
@@ -110,11 +151,33 @@ void SourceSet::scan(std::size_t file) {
     auto directive = is_directive ? scan_directive(file, up_to_end, first, number) : std::nullopt;
     in_preamble = in_preamble && directive && directive->kind != Directive::Kind::user_include;
     if (in_preamble) files_[file].preamble_end = directive->end;
+    if (!directive && first < directive_end) scan_header_tests(file, code, line.code);
     if (!directive) return scan_words(line.code);
     directive->conditional = conditions.conditional();
     files_[file].directives.push_back(*directive);
   });
   names_.finish(file, code);
+}
+
+// Portable code wraps the operator in a macro such as HAS_INCLUDE(header), which counts too.
+void SourceSet::scan_header_tests(std::size_t file, std::string_view code, std::string_view line) {
+  for_each_word(line, [&](std::string_view word) {
+    const std::string_view bracket = first_token(after(line, word));
+    if (bracket != "(" || !lowercase(word).ends_with("has_include")) return;
+    const std::string_view quote = first_token(after(line, bracket));
+    if (quote != "<" && quote != "\"") return;
+    const bool quoted = quote != "<";
+    const std::size_t open = offset_in(code, quote);
+    const std::size_t close = files_[file].text.find(quoted ? '"' : '>', open + 1);
+    const std::size_t end = code.find(')', close);
+    if (end >= offset_in(code, line) + line.size()) return;
+    const std::string header = files_[file].text.substr(open + 1, close - open - 1);
+    if (header.starts_with("opencl-c")) return;
+    const auto included = resolve(file, header, quoted);
+    if (included) links_[{file, header, quoted}] = *included;
+    files_[file].header_tests.push_back(
+        {offset_in(code, word), end + 1, included || header == portable_header});
+  });
 }
 
 std::optional<Directive> SourceSet::scan_directive(std::size_t file, std::string_view code,
@@ -135,7 +198,7 @@ std::optional<Directive> SourceSet::scan_directive(std::size_t file, std::string
   }
   const std::string header(text.substr(open + 1, close - open - 1));
   Directive directive{Directive::Kind::system_include, begin, close + 1, line};
-  if (header == "warptune/portable.h") {
+  if (header == portable_header) {
     directive.kind = Directive::Kind::portable_include;
   } else if (const auto included = resolve(file, header, quoted)) {
     directive.kind = Directive::Kind::user_include;
@@ -149,6 +212,14 @@ bool SourceSet::contains_word_or_flag(const std::string& name) const {
          std::ranges::any_of(words_, [prefix = name + "_"](const std::string& word) {
            return word.starts_with(prefix);
          });
+}
+
+std::optional<std::string> SourceSet::unknown_word_in(std::string_view name) const {
+  std::optional<std::string> unknown;
+  for_each_word(name, [&](std::string_view word) {
+    if (!unknown && !contains_word(std::string(word))) unknown = word;
+  });
+  return unknown;
 }
 
 Location SourceSet::location_in(std::size_t file, std::size_t offset) const {
@@ -166,6 +237,9 @@ std::vector<fs::path> SourceSet::search_folders() const {
 
 std::vector<std::size_t> SourceSet::unconditional_files() const {
   std::vector<std::size_t> reached{0};
+  for (const auto& [link, file] : links_) {
+    if (std::get<0>(link) == command_line) reached.push_back(file);
+  }
   for (std::size_t i = 0; i < reached.size(); ++i) {
     for (const Directive& directive : files_[reached[i]].directives) {
       const bool follows =
@@ -197,7 +271,9 @@ std::vector<NameSite> SourceSet::definitions_of(const std::string& name,
     return site.function.empty() ? 1 : 2;
   };
   std::vector<NameSite> sites = names_.sites_of(name);
-  std::erase_if(sites, [](const NameSite& site) { return site.kind == NameSite::Kind::variable; });
+  std::erase_if(sites, [&](const NameSite& site) {
+    return site.kind == NameSite::Kind::variable || site.file >= first_computed_;
+  });
   if (sites.empty()) return sites;
   const int nearest = distance(std::ranges::min(sites, {}, distance));
   std::erase_if(sites, [&](const NameSite& site) { return distance(site) != nearest; });

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/source/computed_includes.hpp"
 #include "core/source/lexer.hpp"
 #include "core/source/source_names.hpp"
 #include "core/support/location.hpp"
@@ -29,6 +30,15 @@ struct Directive {
   bool conditional = false;
 };
 
+/// A `__has_include(...)`. The compiler cannot answer it for the user's headers, since it is handed
+/// those under other names.
+struct HeaderTest {
+  std::size_t begin;
+  std::size_t end;
+  /// Whether the header is the user's, or warptune/portable.h.
+  bool is_found;
+};
+
 struct SourceFile {
   /// Relative to the main source's folder or to an include folder, so that a project can move.
   std::string name;
@@ -40,6 +50,7 @@ struct SourceFile {
   std::map<std::string, std::size_t> fixed_macros{};
   /// The offset and the line of the end of each #else, #elif and #endif.
   std::vector<std::pair<std::size_t, std::size_t>> branches{};
+  std::vector<HeaderTest> header_tests{};
 };
 
 /// A kernel's source and every header of the user's that it may include, read once. Conditions
@@ -47,6 +58,15 @@ struct SourceFile {
 class SourceSet {
  public:
   SourceSet(const std::filesystem::path& main, std::vector<std::filesystem::path> include_dirs);
+
+  /// Adds a header that an option includes before the source, if it is the user's. It is looked for
+  /// in `folder`, and then as if the main source included it.
+  void add_pre_include(const std::string& header, const std::filesystem::path& folder);
+  /// The index of that file.
+  [[nodiscard]] std::optional<std::size_t> pre_include(const std::string& header) const;
+  /// Adds every header of the user's that a computed #include may name. The compiler reads those
+  /// from the disk, so nothing in them can be replaced.
+  void add_computed_includes(const OutsideMacros& outside);
 
   /// Each file's name and text.
   using Texts = std::vector<std::pair<std::string, std::string>>;
@@ -67,6 +87,8 @@ class SourceSet {
   [[nodiscard]] bool contains_word(const std::string& word) const { return words_.contains(word); }
   /// The same for `name` or any `name_...`, as the flag of a text value is.
   [[nodiscard]] bool contains_word_or_flag(const std::string& name) const;
+  /// The first word of a name such as `ns::table` that the sources can in no way declare.
+  [[nodiscard]] std::optional<std::string> unknown_word_in(std::string_view name) const;
   [[nodiscard]] bool pastes_tokens() const { return pastes_tokens_; }
   /// Where the sources define `name` whatever a configuration says, if they do.
   [[nodiscard]] std::optional<Location> fixed_definition(const std::string& name) const;
@@ -77,7 +99,7 @@ class SourceSet {
   /// With `under_conditions`, a declaration counts under an #if too, unless a directive uses it.
   [[nodiscard]] bool declares(const std::string& name, bool under_conditions) const;
   [[nodiscard]] Location location_in(std::size_t file, std::size_t offset) const;
-  /// The first #include whose header a macro names. Such a header is not among the files.
+  /// The first #include whose header a macro names.
   [[nodiscard]] const std::optional<Location>& computed_include() const {
     return computed_include_;
   }
@@ -90,7 +112,9 @@ class SourceSet {
   std::size_t add_file(const std::filesystem::path& path, std::string name);
   /// Those that are included whatever the macros are.
   [[nodiscard]] std::vector<std::size_t> unconditional_files() const;
+  void scan_new_files();
   void scan(std::size_t file);
+  void scan_header_tests(std::size_t file, std::string_view code, std::string_view line);
   void scan_words(std::string_view code);
   std::optional<Directive> scan_directive(std::size_t file, std::string_view code,
                                           std::size_t begin, std::size_t line);
@@ -99,6 +123,9 @@ class SourceSet {
   std::vector<std::filesystem::path> include_dirs_;
   std::vector<std::filesystem::path> paths_;
   std::vector<SourceFile> files_;
+  std::size_t scanned_ = 0;
+  /// The index of the first file that only a computed #include leads to.
+  std::size_t first_computed_ = SIZE_MAX;
   Links links_;
   std::unordered_set<std::string> words_;
   std::vector<std::string> kernel_names_;

@@ -6,7 +6,13 @@
 
 namespace warptune {
 
-ElementType read_element_type(const YamlNode& node);
+/// Finds the types that follow the problem or the parameters, and binds them to the defaults.
+void read_variable_types(const YamlNode& root, Space& space);
+/// Nothing for a type that is fixed.
+std::optional<Expression> read_variable_type(const YamlNode& node, const Space& space);
+ElementType read_element_type(const YamlNode& node, const Space& space);
+/// A file's name, in which `{n}` stands for a value of the problem.
+DataFile read_data_file(const YamlNode& node, const Space& space);
 /// An optional key that is true or false.
 bool read_flag(const YamlNode& node, const char* key);
 

@@ -18,6 +18,10 @@ namespace warptune {
 struct DataFile {
   std::filesystem::path path;
   Location where;
+  /// Where the name follows the problem: its pieces, from which specialise() makes `path`.
+  std::vector<Expression> name_pieces{};
+  /// An application's memory, which is taken as it is, whatever it looks like.
+  bool is_capture = false;
 };
 
 /// Uniform from `low` up to but not including `high`. Unset bounds follow from the type.
@@ -146,6 +150,8 @@ struct ArgumentSpec {
   bool by_pointer = false;
   /// Of a single real number, or of a plain buffer's elements.
   std::optional<ScalarType> type;
+  /// The expression that gives the type, where that is not fixed.
+  std::string variable_type;
   /// Set for a plain buffer. As a parameter it is the address, and in a variable the contents.
   std::optional<std::size_t> buffer;
   /// Nested structs are flattened. What is no struct has one field.

@@ -1,6 +1,5 @@
 #include "core/space/enumerate.hpp"
 
-#include <fmt/core.h>
 #include <warptune/error.hpp>
 
 #include <algorithm>
@@ -10,30 +9,6 @@
 
 namespace warptune {
 namespace {
-
-void refuse_impossible_default(const Instance& instance, const Settings& config) {
-  const Space& space = instance.space();
-  const Bindings bindings = instance.bind(config);
-  const auto fixed_parameter = [&](const ScopeName& used) {
-    if (used.slot < space.first_parameter_slot()) return false;
-    const Variable& parameter = space.parameters[used.slot - space.first_parameter_slot()];
-    return parameter.default_value.value_or(parameter.values[0]).names_used().empty();
-  };
-  for (const Expression& constraint : space.constraints) {
-    if (constraint.holds(bindings)) continue;
-    if (!std::ranges::all_of(constraint.names_used(), fixed_parameter)) return;
-    Enumerator valid(instance, instance.written_default());
-    constexpr std::uint64_t most_steps = 200'000'000;
-    const bool found = valid.next(most_steps);
-    if (!found && valid.finished()) {
-      constraint.fail(bindings, "no configuration meets the constraints", "Loosen this one.");
-    }
-    const std::string example =
-        found ? "such as " + instance.config_at(valid.point()).describe() : "that meets them all";
-    constraint.fail(bindings, "the default configuration breaks this constraint",
-                    fmt::format("Set each 'default', or reorder the lists, to one {}.", example));
-  }
-}
 
 std::vector<std::size_t> all_parameters(const Instance& instance) {
   std::vector<std::size_t> parameters(instance.values().size());
@@ -183,6 +158,33 @@ bool Enumerator::next(std::uint64_t most_steps) {
   return false;
 }
 
+// Knuth's estimate of a search tree: the product of the numbers of choices along a random path.
+Enumerator::Estimate Enumerator::estimate(
+    const std::function<std::uint32_t(std::uint32_t)>& below) {
+  constexpr std::uint32_t most_tried = 64;
+  restart(point_);
+  Estimate tree{finished_ ? 0.0 : 1.0, 0};
+  for (std::size_t k = 0; k < point_.size() && tree.configurations > 0; ++k) {
+    const auto allows = [&](std::uint32_t index) {
+      ++steps_;
+      program_.bind(k, point_[k] = index);
+      return passes(k + 1);
+    };
+    const std::uint32_t size = levels_[k].size;
+    const std::uint32_t tried = std::min(size, most_tried);
+    std::uint32_t allowed = 0;
+    std::uint32_t chosen = 0;
+    for (std::uint32_t i = 0; i < tried; ++i) {
+      if (allows(tried == size ? i : below(size)) && below(++allowed) == 0) chosen = point_[k];
+    }
+    allows(chosen);
+    tree.steps += tree.configurations * size;
+    tree.configurations *= static_cast<double>(size) * allowed / tried;
+  }
+  finished_ = true;
+  return tree;
+}
+
 std::vector<ParameterGroup> independent_groups(const Instance& instance) {
   std::vector<std::size_t> leader = all_parameters(instance);
   for (const Expression& constraint : instance.space().constraints) {
@@ -205,51 +207,6 @@ std::vector<ParameterGroup> independent_groups(const Instance& instance) {
   // The constraints on the problem alone still need a group to be tested in.
   if (groups.empty()) groups.emplace_back();
   return groups;
-}
-
-std::uint64_t count_configurations(const Instance& instance) {
-  std::uint64_t product = 1;
-  std::exception_ptr error;
-  for (const ParameterGroup& group : independent_groups(instance)) {
-    std::uint64_t count = 0;
-    try {
-      for (Enumerator walk(instance, group); walk.next();) ++count;
-      if (count == 0) return 0;
-      if (__builtin_mul_overflow(product, count, &product)) {
-        throw InputError(fmt::format("'{}' has over 2**64 configurations, too many to count",
-                                     instance.space().name));
-      }
-    } catch (const InputError&) {
-      error = std::current_exception();  // It does not count if a later group allows nothing.
-    }
-  }
-  if (error) std::rethrow_exception(error);
-  return product;
-}
-
-Settings default_config(const Instance& instance) {
-  const Space& space = instance.space();
-  Settings written = instance.config_at(instance.written_default());
-  auto why = instance.why_excluded(written);
-  if (why) refuse_impossible_default(instance, written);
-  if (!why) why = instance.why_unfit(written);
-  if (!why) return written;
-
-  constexpr std::uint64_t most_steps = 20'000'000;
-  for (Enumerator walk(instance, instance.written_default()); walk.next(most_steps);) {
-    Settings config = instance.config_at(walk.point());
-    if (!instance.why_unfit(config)) return config;
-  }
-  const std::string problem = instance.problem().describe();
-  const bool excluded = instance.why_excluded(written).has_value();
-  const LaunchSpec& launch = space.kernels[0].launch;
-  const Expression& shape =
-      why->starts_with("a grid") && !launch.grid.empty() ? launch.grid[0] : launch.block[0];
-  (excluded ? space.constraints[0] : shape)
-      .where()
-      .fail(fmt::format("no configuration can run{}{} on {}; as for the default, {}",
-                        problem.empty() ? "" : " ", problem, instance.device().name, *why),
-            "Check the problem, the constraints and the launch.");
 }
 
 }  // namespace warptune

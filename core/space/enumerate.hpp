@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,14 @@ class Enumerator {
   bool next(std::uint64_t most_steps = UINT64_MAX);
   /// Starts again, at far less cost than a new enumerator.
   void restart(const Point& origin);
+
+  struct Estimate {
+    double configurations;
+    double steps;
+  };
+  /// What a whole walk would come to, judged by one random path. The mean of many tends to the
+  /// truth. `below` draws a number below its argument. It ends the present walk.
+  Estimate estimate(const std::function<std::uint32_t(std::uint32_t)>& below);
 
   [[nodiscard]] const Point& point() const { return point_; }
   [[nodiscard]] const Bindings& bindings();
@@ -72,11 +81,25 @@ class Enumerator {
 /// Each is in the order that is quickest to walk, as far as that can be told beforehand.
 std::vector<ParameterGroup> independent_groups(const Instance& instance);
 
+struct ConfigurationCount {
+  /// Unset where counting would take too long, or the number needs over 64 bits.
+  std::optional<std::uint64_t> exact;
+  double estimate = 0;
+};
+/// Counts for at most about `most_seconds`, and does not begin on what would plainly take longer.
+ConfigurationCount count_configurations(const Instance& instance, double most_seconds);
+/// However long it takes. Throws InputError for 2**64 or more.
 std::uint64_t count_configurations(const Instance& instance);
 
+/// The places of the parameters that these expressions use, in rising order.
+std::vector<std::size_t> parameters_used_by(const std::vector<Expression>& expressions,
+                                            const Space& space);
+/// Those that decide whether a configuration fits the device: see Instance::why_unfit().
+std::vector<Expression> launch_expressions(const Space& space);
+
 /// The written default. Where this problem or device rules it out, the first configuration from
-/// it on that is allowed and fits. Throws InputError where there is none, or where the default
-/// breaks a constraint on the parameters alone and so could never run.
+/// it on that is allowed and fits, or where that is too far, any. Throws InputError where none is
+/// found, or where the default breaks a constraint on the parameters alone and so could never run.
 Settings default_config(const Instance& instance);
 
 }  // namespace warptune

@@ -186,12 +186,19 @@ Instance::Instance(std::shared_ptr<const Space> space, DeviceInfo device, const 
         distinct_values(parameter, std::exchange(results[values_.size()], {}), base_));
     written_default_.push_back(default_index(parameter, values_.back(), base_));
   }
+  space_ = specialise(space_, space_->variable_types.expressions.empty()
+                                  ? base_
+                                  : bind(config_at(written_default_)));
 }
 
 Instance Instance::on(const DeviceInfo& like) const {
   Instance moved = *this;
   moved.device_ = like;
   return moved;
+}
+
+std::shared_ptr<const Space> Instance::space_for(const Bindings& bindings) const {
+  return specialise(space_, bindings);
 }
 
 Bindings Instance::bind(const Settings& config) const {
@@ -291,6 +298,8 @@ LaunchShape evaluate_launch(const LaunchSpec& launch, const Bindings& bindings) 
   shape.grid = knows_grid ? evaluate_axes(launch.grid, bindings) : shape.cluster;
   shape.states_shared_bytes = launch.shared_bytes.has_value();
   if (launch.shared_bytes) shape.shared_bytes = launch.shared_bytes->count(bindings);
+  for (const Expression& bytes : launch.local_bytes)
+    shape.local_bytes.at(shape.local_count++) = static_cast<std::uint32_t>(bytes.count(bindings));
   shape.cooperative = launch.cooperative.holds(bindings);
   const auto& carveout = launch.shared_carveout;
   if (carveout && carveout->evaluate(bindings).whole() != -1) {

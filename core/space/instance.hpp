@@ -29,7 +29,10 @@ class Instance {
   /// The same on another device of this identity.
   [[nodiscard]] Instance on(const DeviceInfo& like) const;
 
+  /// With this problem's data files, and the argument types of the written default.
   [[nodiscard]] const Space& space() const { return *space_; }
+  /// The same with the argument types of another configuration.
+  [[nodiscard]] std::shared_ptr<const Space> space_for(const Bindings& bindings) const;
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
   [[nodiscard]] const Settings& problem() const { return problem_; }
   /// For each parameter.

@@ -2,7 +2,9 @@
 #include <warptune/error.hpp>
 
 #include <algorithm>
+#include <array>
 
+#include "core/expression/likely_mistake.hpp"
 #include "core/space/instance.hpp"
 #include "core/space/occupancy.hpp"
 #include "core/space/reading.hpp"
@@ -86,6 +88,19 @@ std::string read_space_file(const fs::path& path) {
   return with_json_spelled_as_yaml(std::move(text));
 }
 
+void find_likely_mistakes(const YamlNode& node, bool is_value, Space& space) {
+  if (const auto mistake = likely_mistake_in(node.scalar, is_value))
+    space.likely_mistakes.push_back(fmt::format("{}: {}", node.where.describe(), *mistake));
+  constexpr std::array<std::string_view, 8> hold_no_expression{
+      "name", "source", "function", "include_dirs", "options", "file", "files", "driver"};
+  for (const YamlNode& child : node.children) {
+    if (is_value || std::ranges::count(hold_no_expression, child.key) == 0) {
+      find_likely_mistakes(child, is_value || child.key == "problem" || child.key == "parameters",
+                           space);
+    }
+  }
+}
+
 enum class Depth { with_sources, without_sources, search_space };
 
 struct ParsedFile {
@@ -114,6 +129,7 @@ std::shared_ptr<const Space> parse_space(ParsedFile file, const fs::path& path, 
   root.allow_keys(section_names());
   space->name = read_name(root, path);
   read_variables(root, *space);
+  find_likely_mistakes(root, false, *space);
   if (depth == Depth::search_space) {
     const Expression one(Value(1));
     space->backends = {Backend::cuda};

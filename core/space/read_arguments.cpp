@@ -55,6 +55,8 @@ class ArgumentReader {
     first_buffer_ = space_.buffers.size();
     Layout layout = read(node, spec.name, true);
     spec.is_struct = node.find("fields") != nullptr;
+    if (const auto type = read_variable_type(*node.find("type"), space_))
+      spec.variable_type = type->canonical();
     spec.fields = std::move(layout.fields);
     spec.bytes = layout.bytes;
     if (spec.as<Pointer>() != nullptr) {
@@ -100,7 +102,7 @@ class ArgumentReader {
       allow("a struct", {"fields"}, {"align", "memory", "access", "by_pointer"});
       return read_struct(node, name);
     }
-    const ElementType element = read_element_type(type);
+    const ElementType element = read_element_type(type, space_);
     if (element.lanes == 3 ||
         (!is_argument && node.find("size") == nullptr && element.bytes() > element.alignment())) {
       needs_cuda(type.where, fmt::format("'{}', which OpenCL lays out differently,", type.scalar));
@@ -224,9 +226,8 @@ class ArgumentReader {
     const YamlNode* memory = node.find("memory");
     if (memory != nullptr) {
       if (memory->text() == "local" || memory->text() == "shared") {
-        memory->where.fail(
-            "shared memory is no argument",
-            "Set launch.shared_bytes. On OpenCL it goes to a last __local parameter.");
+        memory->where.fail("shared memory is no argument",
+                           "Set launch.shared_bytes. On OpenCL it goes to the __local parameters.");
       }
       spec.residence =
           static_cast<Residence>(memory->choice({"global", "constant", "both", "device"}));
@@ -269,11 +270,10 @@ class ArgumentReader {
     }
     if (!is_constant) needs_cuda(memory.where, "a __device__ variable");
     if (!spec.buffer) needs_cuda(memory.where, "a value in a __constant__ variable");
-    const std::string variable = spec.name.substr(spec.name.rfind(':') + 1);
     const bool cuda = std::ranges::count(space_.backends, Backend::cuda) > 0;
-    if (cuda && !spec.is_parameter() && space_.has_sources &&
-        !space_.kernels[0].sources->contains_word(variable)) {
-      spec.where.fail(fmt::format("the kernel's sources declare no '{}'", variable),
+    if (!cuda || spec.is_parameter() || !space_.has_sources) return;
+    if (const auto word = space_.kernels[0].sources->unknown_word_in(spec.name)) {
+      spec.where.fail(fmt::format("the kernel's sources declare no '{}'", *word),
                       fmt::format("Name the argument after its {} variable.",
                                   is_constant ? "__constant__" : "__device__"));
     }
@@ -307,15 +307,6 @@ void check_outputs(const YamlNode& root, const Space& space) {
 
 }  // namespace
 
-ElementType read_element_type(const YamlNode& node) {
-  const auto type = element_type_named(node.text());
-  if (!type) {
-    node.where.fail(fmt::format("unknown type '{}'", node.scalar),
-                    suggest(node.scalar, scalar_type_names()));
-  }
-  return *type;
-}
-
 bool read_flag(const YamlNode& node, const char* key) {
   const YamlNode* given = node.find(key);
   return given != nullptr && given->choice({"false", "true"}) == 1;
@@ -325,6 +316,7 @@ void read_arguments(const YamlNode& root, Space& space) {
   const YamlNode* verify = root.find("verify");
   if (verify != nullptr)
     verify->allow_keys({"reference", "rtol", "atol", "rms_tol", "mismatch_fraction"});
+  if (space.variable_types.expressions.empty()) read_variable_types(root, space);
   ArgumentReader reader(verify, space);
   if (const YamlNode* arguments = root.find("arguments")) {
     for (const YamlNode* item : arguments->items()) reader.add(*item);

@@ -77,7 +77,7 @@ Fill read_fill(const YamlNode& node, const BufferSpec& buffer, const Space& spac
     node.where.fail("a fill has one source", "Write {file: x.npy} or {random: [low, high]}.");
   }
   const YamlNode& source = node.members()[0];
-  if (source.key == "file") return DataFile{read_path(source, space), source.where};
+  if (source.key == "file") return read_data_file(source, space);
   if (!source.is_list() || source.children.size() != 2) {
     source.where.fail("a random fill takes two bounds", "Write {random: [low, high]}.");
   }
@@ -196,7 +196,7 @@ void read_known_outputs(const YamlNode* files, const YamlNode* values, Space& sp
           values->require(value != nullptr ? value->key : buffer.name, "2 * i"), buffer, space);
     } else {
       file = &files->require(file != nullptr ? file->key : buffer.name, "expected.npy");
-      buffer.expected = DataFile{read_path(*file, space), file->where};
+      buffer.expected = read_data_file(*file, space);
     }
   }
 }
@@ -204,7 +204,7 @@ void read_known_outputs(const YamlNode* files, const YamlNode* values, Space& sp
 }  // namespace
 
 BufferSpec read_buffer(const YamlNode& node, const YamlNode* defaults, const Space& space) {
-  const ElementType type = read_element_type(node.require("type", "float32"));
+  const ElementType type = read_element_type(node.require("type", "float32"), space);
   BufferSpec buffer;
   buffer.where = node.where;
   buffer.type = type.scalar;
@@ -245,7 +245,8 @@ void read_reference(const YamlNode& node, const YamlNode& root, Space& space) {
   }
   if (kernel == nullptr) return read_known_outputs(node.find("files"), node.find("values"), space);
   space.reference = Reference::kernel;
-  space.reference_kernel = read_reference_kernel(*kernel, root, space);
+  // It is set already where the arguments are read again, when no source may be.
+  if (!space.reference_kernel) space.reference_kernel = read_reference_kernel(*kernel, root, space);
 }
 
 }  // namespace warptune

@@ -4,7 +4,6 @@
 
 #include "core/device/compile_options.hpp"
 #include "core/space/reading.hpp"
-#include "core/support/files.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -29,23 +28,18 @@ CompileOption read_option(const YamlNode& node, const Scope& scope, const Kernel
     option.when = read_expression(node.require("when", "device.backend == 'cuda'"), scope);
   }
   option.text = text->text();
+  std::vector<std::string> words = option_words({option.text});
+  const bool names_a_folder = !take_option(words, {"-I", "--include-path"}).empty();
   if (!kernel.compiler &&
-      (option.text.starts_with("-I") || option.text.starts_with("--include-path"))) {
+      (names_a_folder || option.text == "-I" || option.text == "--include-path")) {
     text->where.fail("an edit to a header found through this option would go unnoticed",
                      "List the folder in kernel.include_dirs instead.");
   }
-  if (std::vector<std::string> words = option_words({option.text});
-      node.is_map() && !take_option(words, {"-I", "--include-path"}).empty()) {
+  if (node.is_map() && names_a_folder) {
     text->where.fail("the folders of your headers are the same for every candidate",
                      "Choose among headers with #if in the source, or use -isystem.");
   }
   return option;
-}
-
-// Builds often name these, although nvcc searches them anyway.
-bool holds_system_headers(const fs::path& folder) {
-  return is_file(folder / "cuda_runtime.h") || is_folder(folder / "cuda/std") ||
-         is_file(folder / "stdlib.h");
 }
 
 }  // namespace
@@ -72,21 +66,6 @@ void read_compile(const YamlNode& compile, const Scope& scope, KernelSpec& kerne
       kernel.options.push_back(read_option(*item, scope, kernel));
     }
   }
-}
-
-std::vector<fs::path> include_dirs_in_options(const KernelSpec& kernel, const Space& space) {
-  if (!kernel.compiler) return {};
-  std::vector<std::string> items;
-  for (const CompileOption& option : kernel.options) items.push_back(option.text);
-  std::vector<std::string> words = option_words(items);
-  std::vector<fs::path> folders;
-  for (const std::string& list : take_option(words, {"-I", "--include-path"})) {
-    for (const std::string& name : split(list, ',')) {
-      const fs::path folder = space.path.parent_path() / name;
-      if (is_folder(folder) && !holds_system_headers(folder)) folders.push_back(folder);
-    }
-  }
-  return folders;
 }
 
 }  // namespace warptune

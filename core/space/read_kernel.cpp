@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/device/launch_shape.hpp"
 #include "core/space/reading.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
@@ -24,40 +25,6 @@ std::vector<Backend> read_backends(const YamlNode& kernel, const YamlNode& sourc
                     "End the name with .cu or .cl, or add 'backends: [cuda, opencl]'.");
 }
 
-std::shared_ptr<const SourceSet> read_sources(const YamlNode& source, const YamlNode* include_dirs,
-                                              const KernelSpec& kernel, const Space& space) {
-  if (!space.has_sources) return nullptr;
-  const fs::path path = read_path(source, space);
-  if (!is_file(path)) {
-    std::vector<std::string> neighbours;
-    for (const fs::path& file : list_folder(path.parent_path())) {
-      neighbours.push_back(file.filename().string());
-    }
-    source.where.fail(fmt::format("there is no file {}", path.lexically_normal().string()),
-                      fmt::format("Paths start at the space's folder. {}",
-                                  suggest(path.filename().string(), neighbours)));
-  }
-  std::vector<fs::path> folders;
-  if (include_dirs != nullptr) {
-    for (const YamlNode* item : include_dirs->items()) {
-      folders.push_back(read_path(*item, space));
-      if (!is_folder(folders.back())) {
-        item->where.fail(
-            fmt::format("there is no folder {}", folders.back().lexically_normal().string()),
-            "Paths start at the space's folder.");
-      }
-    }
-  }
-  for (const fs::path& folder : include_dirs_in_options(kernel, space)) folders.push_back(folder);
-  auto sources = std::make_shared<const SourceSet>(path, folders);
-  // nvcc reports the headers that it reads, and no other compiler does.
-  if (const auto& where = sources->computed_include(); where && !kernel.compiler) {
-    where->fail("warptune must know every header, and cannot follow an #include that a macro names",
-                "Choose among plain #include lines with #if, or say 'compile: {compiler: nvcc}'.");
-  }
-  return sources;
-}
-
 std::string read_function(const YamlNode& node, const KernelSpec& kernel, const Space& space) {
   const std::string& text = node.text();
   if (!space.has_sources) return text;
@@ -77,6 +44,22 @@ std::string read_function(const YamlNode& node, const KernelSpec& kernel, const 
   return text;
 }
 
+void read_shared_bytes(const YamlNode& node, const Scope& scope, LaunchSpec& launch) {
+  if (!node.is_list()) {
+    launch.shared_bytes = read_expression(node, scope);
+    return;
+  }
+  if (node.children.empty() || node.children.size() > most_local_parameters) {
+    node.where.fail(
+        fmt::format("'shared_bytes' lists {} sizes", node.children.size()),
+        fmt::format("Give one for each __local parameter, and at most {}.", most_local_parameters));
+  }
+  std::vector<std::string> terms;
+  for (const YamlNode& item : node.children)
+    terms.push_back(launch.local_bytes.emplace_back(read_expression(item, scope)).text());
+  launch.shared_bytes = Expression(fmt::format("({})", join(terms, ") + (")), scope, node.where);
+}
+
 LaunchSpec read_launch(const YamlNode& node, const Scope& scope, const Space& space) {
   node.allow_keys({"block", "grid", "shared_bytes", "shared_carveout", "cluster", "cooperative"});
   LaunchSpec launch;
@@ -88,9 +71,7 @@ LaunchSpec read_launch(const YamlNode& node, const Scope& scope, const Space& sp
     grid->key_where.fail("a driver gives the grid at each launch", "Remove 'grid'.");
   }
   if (const YamlNode* cluster = node.find("cluster")) launch.cluster = read_axes(*cluster, scope);
-  if (const YamlNode* bytes = node.find("shared_bytes")) {
-    launch.shared_bytes = read_expression(*bytes, scope);
-  }
+  if (const YamlNode* bytes = node.find("shared_bytes")) read_shared_bytes(*bytes, scope, launch);
   if (const YamlNode* percent = node.find("shared_carveout")) {
     launch.shared_carveout = read_expression(*percent, scope);
   }
@@ -218,9 +199,12 @@ KernelSpec read_reference_kernel(const YamlNode& reference, const YamlNode& root
   }
   KernelSpec kernel = space.kernels[0];
   if (const YamlNode* compile = reference.find("compile")) read_compile(*compile, scope, kernel);
-  if (const YamlNode* source = reference.find("source")) {
-    kernel.sources =
-        read_sources(*source, root.find("kernel")->find("include_dirs"), kernel, space);
+  const YamlNode& tuned = *root.find("kernel");
+  const YamlNode* source = reference.find("source");
+  // Options of its own may name other headers.
+  if (source != nullptr || reference.find("compile") != nullptr) {
+    kernel.sources = read_sources(source != nullptr ? *source : *tuned.find("source"),
+                                  tuned.find("include_dirs"), kernel, space);
   }
   kernel.function = read_function(reference.require("function", "scale_naive"), kernel, space);
   if (const YamlNode* launch = reference.find("launch"))

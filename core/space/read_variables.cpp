@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/expression/lexer.hpp"
+#include "core/source/lexer.hpp"
 #include "core/space/reading.hpp"
 #include "core/space/settings.hpp"
 #include "core/support/text.hpp"
@@ -55,10 +56,34 @@ bool is_numbers_run_together(const std::string& text) {
           contains(text, wide_comma));
 }
 
+// `sqrt(2.0)` and `log2(tile)` are C as well as Python. Stored results have them as text.
+bool is_call_for_the_kernel(const Expression& value, const Space& space) {
+  constexpr std::array<std::string_view, 8> functions_of_c{"sqrt", "log",   "log2", "log10",
+                                                           "exp",  "floor", "ceil", "trunc"};
+  const std::vector<Token> tokens = tokenize(value.text(), value.where());
+  bool calls = false;
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    if (tokens[i].text == "[") return false;
+    if (tokens[i].text != "(" || tokens[i - 1].kind != Token::Kind::name) continue;
+    if (std::ranges::count(functions_of_c, tokens[i - 1].text) == 0) return false;
+    calls = true;
+  }
+  return calls && (value.names_used().empty() || space.uses_parameter(value));
+}
+
+/// What the reading of one variable's values depends on.
+struct ValueContext {
+  const Space& space;
+  const Scope& scope;
+  /// It is a dimension of the problem, and its values never become source text.
+  bool is_size;
+};
+
 // 32 and `padded` are values and 2**20 is arithmetic. What is neither, such as `unsigned int`
 // or 1.0f, is text for the kernel, unless it plainly tries to be an expression.
-Expression read_value(const YamlNode& node, const Scope& scope, bool alone) {
-  const Value plain = parse_setting_value(node.text());
+Expression read_value(const YamlNode& node, const ValueContext& context, bool alone) {
+  const Scope& scope = context.scope;
+  const Value plain = (context.is_size ? parse_size_value : parse_setting_value)(node.text());
   if (!plain.is_text() || is_identifier(plain.text())) return Expression(plain, node.where);
   if (has_unit(plain.text())) {
     node.where.fail(
@@ -75,7 +100,9 @@ Expression read_value(const YamlNode& node, const Scope& scope, bool alone) {
   Scope every_name = scope;
   for (ScopeName& name : every_name) name.refusal.clear();
   try {
-    read_expression(node, every_name);
+    const Expression value = read_expression(node, every_name);
+    if (!alone && !context.is_size && is_call_for_the_kernel(value, context.space))
+      return Expression(plain, node.where);
   } catch (const InputError&) {
     const std::string& text = plain.text();
     const bool has_brackets = text.find_first_of("([") != std::string::npos;
@@ -86,9 +113,9 @@ Expression read_value(const YamlNode& node, const Scope& scope, bool alone) {
   return read_expression(node, scope);
 }
 
-void read_values(const YamlNode& node, const Scope& scope, Variable& variable) {
+void read_values(const YamlNode& node, const ValueContext& context, Variable& variable) {
   for (const YamlNode* item : node.items()) {
-    variable.values.push_back(read_value(*item, scope, !node.is_list()));
+    variable.values.push_back(read_value(*item, context, !node.is_list()));
   }
   if (variable.values.empty()) {
     node.where.fail(fmt::format("'{}' has no values", variable.name),
@@ -96,21 +123,31 @@ void read_values(const YamlNode& node, const Scope& scope, Variable& variable) {
   }
 }
 
-void define(const YamlNode* section, std::vector<Variable>& variables, const Scope& scope) {
+bool is_named_in_a_define_or_function(const std::string& name, const YamlNode& node, bool inside) {
+  inside = inside || node.key == "defines" || node.key == "function";
+  bool named = false;
+  if (inside) for_each_word(node.scalar, [&](std::string_view word) { named |= word == name; });
+  return named || std::ranges::any_of(node.children, [&](const YamlNode& child) {
+           return is_named_in_a_define_or_function(name, child, inside);
+         });
+}
+
+void define(const YamlNode& root, bool is_problem, Space& space) {
+  const Scope scope = scope_of(space, is_problem ? Sees::device : Sees::problem);
+  std::vector<Variable>& variables = is_problem ? space.problem : space.parameters;
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    const YamlNode& node = section->members()[i];
+    const YamlNode& node = root.find(is_problem ? "problem" : "parameters")->members()[i];
     Variable& variable = variables[i];
-    if (!node.is_map()) {
-      read_values(node, scope, variable);
-      continue;
-    }
-    node.allow_keys({"values", "default", "define"});
-    read_values(node.require("values", "[1, 2, 4]"), scope, variable);
-    if (const YamlNode* given = node.find("default")) {
-      variable.default_value = read_value(*given, scope, false);
-    }
-    if (const YamlNode* mode = node.find("define")) {
+    if (node.is_map()) node.allow_keys({"values", "default", "define"});
+    if (const YamlNode* mode = node.is_map() ? node.find("define") : nullptr) {
       variable.define = static_cast<Define>(mode->choice({"auto", "always", "never", "replace"}));
+    }
+    const ValueContext context{space, scope,
+                               is_problem && variable.define == Define::never &&
+                                   !is_named_in_a_define_or_function(variable.name, root, false)};
+    read_values(node.is_map() ? node.require("values", "[1, 2, 4]") : node, context, variable);
+    if (const YamlNode* given = node.is_map() ? node.find("default") : nullptr) {
+      variable.default_value = read_value(*given, context, false);
     }
   }
 }
@@ -127,8 +164,8 @@ bool names_a_measurement(std::string_view name) {
 void read_variables(const YamlNode& root, Space& space) {
   declare(root.find("problem"), space.problem, space);
   declare(root.find("parameters"), space.parameters, space);
-  define(root.find("problem"), space.problem, scope_of(space, Sees::device));
-  define(root.find("parameters"), space.parameters, scope_of(space, Sees::problem));
+  define(root, true, space);
+  define(root, false, space);
   if (const YamlNode* constraints = root.find("constraints")) {
     const Scope scope = scope_of(space, Sees::parameters);
     for (const YamlNode* constraint : constraints->items()) {

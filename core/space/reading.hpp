@@ -32,9 +32,9 @@ bool names_a_measurement(std::string_view name);
 void read_variables(const YamlNode& root, Space& space);
 /// One `compile` section, whose keys replace those that `kernel` has.
 void read_compile(const YamlNode& compile, const Scope& scope, KernelSpec& kernel);
-/// The folders of the user's own headers that nvcc's -I options name.
-std::vector<std::filesystem::path> include_dirs_in_options(const KernelSpec& kernel,
-                                                           const Space& space);
+/// The source and every header of the user's that the kernel may include, also by its options.
+std::shared_ptr<const SourceSet> read_sources(const YamlNode& source, const YamlNode* include_dirs,
+                                              const KernelSpec& kernel, const Space& space);
 /// `kernel` or `kernels`, `driver`, `compile` and `launch`.
 void read_kernels(const YamlNode& root, Space& space);
 /// A reference kernel takes from the tuned one whatever it does not state.

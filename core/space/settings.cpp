@@ -30,6 +30,11 @@ std::string Settings::describe() const {
 }
 
 Value parse_setting_value(std::string_view text) {
+  const Value size = parse_size_value(text);
+  return size.is_number() && contains(text, ".") ? Value(size.real()) : size;
+}
+
+Value parse_size_value(std::string_view text) {
   const std::string lower = lowercase(text);
   if (lower == "true" || lower == "false") return lower == "true";
   const auto number = parse_number(text);

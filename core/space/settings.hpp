@@ -26,8 +26,10 @@ struct Settings {
 };
 
 /// A value as people type it in YAML or on a command line: a boolean, a number, or else text.
-/// 1e6 is the integer 1000000.
+/// 1e6 is the integer 1000000, and a decimal point makes a float.
 Value parse_setting_value(std::string_view text);
+/// The same for a value that no compiler sees, where 1.5e6 is an integer too.
+Value parse_size_value(std::string_view text);
 
 void to_json(Json& json, const Value& value);
 void from_json(const Json& json, Value& value);

@@ -15,6 +15,7 @@
 namespace warptune {
 
 class Metrics;
+struct YamlNode;
 
 /// Whether a variable reaches the kernel as a macro, or replaces the source's own value.
 enum class Define : std::uint8_t { when_mentioned, always, never, replace };
@@ -41,6 +42,8 @@ struct LaunchSpec {
   std::vector<Expression> grid;
   std::vector<Expression> cluster;
   std::optional<Expression> shared_bytes;
+  /// Where the space lists a size for each __local parameter. `shared_bytes` is then their sum.
+  std::vector<Expression> local_bytes;
   std::optional<Expression> shared_carveout;
   Expression cooperative;
 };
@@ -84,6 +87,16 @@ struct SearchDefaults {
   std::vector<Word> budgets;
 };
 
+/// Arguments' types that follow the problem or the parameters. Layouts, fills and tolerances all
+/// depend on a type, so the arguments are read again for other types: see specialise().
+struct VariableTypes {
+  /// Each gives a type's name. Empty where all types are fixed.
+  std::vector<Expression> expressions;
+  /// Those for which the arguments were read.
+  Bindings bindings;
+  std::shared_ptr<const YamlNode> root;
+};
+
 /// A YAML space as it was written, for any device and problem. Its bindings hold the device's
 /// fields, then the problem, then the parameters, then a fill's index, then the occupancy.
 struct Space {
@@ -103,6 +116,7 @@ struct Space {
   std::vector<ArgumentSpec> arguments;
   /// The memory that they refer to.
   std::vector<BufferSpec> buffers;
+  VariableTypes variable_types;
   /// The first thing in the space that OpenCL cannot serve.
   std::optional<CudaFeature> cuda_feature;
   Reference reference = Reference::default_config;
@@ -119,6 +133,8 @@ struct Space {
   SearchDefaults search;
   /// Set for a T1 file: a line for each field that could not be honoured.
   std::optional<std::vector<std::string>> t1_notes;
+  /// A line for each expression that probably does not mean what its writer thinks.
+  std::vector<std::string> likely_mistakes;
 
   [[nodiscard]] std::size_t first_problem_slot() const { return device_field_names().size(); }
   [[nodiscard]] std::size_t first_parameter_slot() const {
@@ -152,6 +168,11 @@ std::shared_ptr<const Space> load_space_text(std::string text, const std::filesy
 /// alone.
 std::shared_ptr<const Space> load_space_to_count(const std::filesystem::path& path,
                                                  std::vector<std::string>& faults);
+
+/// The space with the argument types and the data files that these bindings give. It is `space`
+/// itself where that has them already. Throws InputError.
+std::shared_ptr<const Space> specialise(std::shared_ptr<const Space> space,
+                                        const Bindings& bindings);
 
 struct ConvertedSpace {
   std::string yaml;

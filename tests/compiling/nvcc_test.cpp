@@ -145,7 +145,8 @@ TEST_F(Nvcc, EveryHeaderCountsHoweverItIsFound) {
     project.write(name, "// edited\n");
     const Json report = compile();
     EXPECT_EQ(report.at("compiled"), 1) << name;
-    EXPECT_TRUE(identities.insert(report.at("compiler")).second) << name;
+    const bool is_a_source = name == std::string_view("forced.h");
+    EXPECT_EQ(identities.insert(report.at("compiler")).second, !is_a_source) << name;
   }
 }
 

@@ -8,6 +8,7 @@
 #include "cache/entry.hpp"
 #include "core/backends/discovery.hpp"
 #include "core/cuda/cuda_backend.hpp"
+#include "core/expression/likely_mistake.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cli {
@@ -18,6 +19,8 @@ Value problem_value(const std::string& text) {
   if (!plain.is_text() || is_identifier(text)) return plain;
   if (contains(text, "^"))
     throw InputError(fmt::format("write a power with **, not as '{}'", text));
+  if (const auto mistake = likely_mistake_in(text, true))
+    warn(mistake->substr(0, mistake->find(". ")) + ". For several values, repeat --problem");
   try {
     return Expression(text, Scope()).evaluate({});
   } catch (const InputError&) {

@@ -55,6 +55,20 @@ void warn_of_foreign_winners(const std::vector<ResultSet>& sets) {
   }
 }
 
+// Kernel Tuner takes a file only if its problem_size is that of the script's call.
+void set_problem_size(std::vector<ResultSet>& sets, const std::string& text) {
+  Value::List sizes;
+  for (const std::string& axis : split(text, ',')) {
+    const Value& size = sizes.emplace_back(parse_size_value(trim(axis)));
+    if (size.kind() == Value::Kind::integer && size.integer() > 0 && sizes.size() <= 3) continue;
+    throw InputError(fmt::format(
+        "--problem-size takes one to three whole numbers, such as 4096,4096, not '{}'", text));
+  }
+  if (std::ranges::any_of(sets, [&](const ResultSet& set) { return set.sizes != sets[0].sizes; }))
+    throw InputError("--problem-size is for one problem. Choose it with --problem.");
+  for (ResultSet& set : sets) set.sizes = sizes;
+}
+
 const ResultSet& only_one_of(std::span<const ResultSet> sets) {
   if (sets.size() == 1) return sets[0];
   std::vector<std::string> held;
@@ -114,6 +128,8 @@ class ExportCommand final : public Command {
         .choices = {"kernel-tuner", "t4", "wisdom", "header", "flags"};
     options.add("-o,--output", output_, "PATH",
                 "A file, gzipped if it ends in .gz, or a folder/ (default: standard output)");
+    options.add("--problem-size", problem_size_, "X[,Y[,Z]]",
+                "The problem_size to write (default: the problem's whole numbers, or 1)");
   }
 
   int run() override {
@@ -125,6 +141,7 @@ class ExportCommand final : public Command {
       warn(fmt::format("{} on {} was tuned without a reference, and is not verified",
                        set.describe(), set.device_name));
     }
+    if (!problem_size_.empty()) set_problem_size(sets, problem_size_);
     if (format == "header" || format == "wisdom") warn_of_doubtful_winners(sets);
     if (format != "kernel-tuner" && format != "t4") warn_of_foreign_winners(sets);
     if (output_.empty() || output_ == "-") {
@@ -193,6 +210,7 @@ class ExportCommand final : public Command {
   std::string format_;
   std::string output_;
   std::set<std::pair<dev_t, ino_t>> origins_;
+  std::string problem_size_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 #include "core/backends/discovery.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/files.hpp"
@@ -12,6 +14,9 @@
 
 namespace warptune::cli {
 namespace {
+
+constexpr double seconds_to_describe = 0.5;
+constexpr double seconds_to_count = 20;
 
 bool count_depends_on_device(const Space& space) {
   std::vector<Expression> expressions = space.constraints;
@@ -53,8 +58,19 @@ std::string abridged(const Value::List& values) {
   return join(texts, ", ");
 }
 
+Json count_as_json(const ConfigurationCount& count) {
+  return count.exact ? Json(*count.exact) : Json(std::round(count.estimate));
+}
+
+std::string count_in_words(const ConfigurationCount& count) {
+  if (count.exact) return std::to_string(*count.exact);
+  return count.estimate > 0 ? fmt::format("an estimated {:.2g}", count.estimate)
+                            : "an unknown, small share";
+}
+
 void print_description(const Instance& instance, const std::vector<Settings>& problems,
-                       std::uint64_t count, const std::vector<std::string>& faults, bool as_json) {
+                       const ConfigurationCount& count, const std::vector<std::string>& faults,
+                       bool as_json) {
   const Space& space = instance.space();
   const Settings by_default = default_config(instance);
   Table table({"parameter", "default", ">count", "values"});
@@ -69,7 +85,8 @@ void print_description(const Instance& instance, const std::vector<Settings>& pr
   }
   if (as_json) {
     return print_json({{"space", space.name},
-                       {"count", count},
+                       {"count", count_as_json(count)},
+                       {"exact", count.exact.has_value()},
                        {"problem", instance.problem()},
                        {"problems", problems},
                        {"parameters", parameters},
@@ -78,8 +95,9 @@ void print_description(const Instance& instance, const std::vector<Settings>& pr
   }
   const std::string problem = instance.problem().describe();
   fmt::print("{} {}: {} of {:.0f} configurations meet the constraints{}{}, on {}\n", space.name,
-             faults.empty() ? "is valid" : "can be counted, but not tuned as it stands", count,
-             combinations, problem.empty() ? "" : " for ", problem, instance.device().name);
+             faults.empty() ? "is valid" : "can be counted, but not tuned as it stands",
+             count_in_words(count), combinations, problem.empty() ? "" : " for ", problem,
+             instance.device().name);
   if (!space.parameters.empty()) fmt::print("{}", table.render("  "));
   if (problems.size() > 1) {
     Value::List described;
@@ -107,6 +125,7 @@ class SpaceCommand final : public Command {
   void declare(OptionTable& options) override {
     options.add("space", space_, "FILE", "A YAML or T1 space").required = true;
     options.add_flag("--count", count_, "Print the number of valid configurations alone");
+    options.add_flag("--exact", exact_, "Count however long it takes, and never estimate");
     options.add("--device", device_, "DEVICE",
                 "The device that device.* describes (default: the best present)");
     options.add("--problem", problem_, "NAME=VALUE",
@@ -118,21 +137,31 @@ class SpaceCommand final : public Command {
     if (!yaml_.empty()) return convert();
     std::vector<std::string> faults;
     const auto space = load_space_to_count(space_, faults);
+    for (const std::string& mistake : space->likely_mistakes) warn(mistake);
     const DeviceInfo device = device_to_check_on(device_, *space, count_);
     const std::vector<Settings> problems = list_problems(*space, device, single_problem(problem_));
-    if (!count_) {
-      if (faults.empty()) faults = check_for_tuning(space, device, problems);
-      for (const std::string& message : suspicions(*space)) warn(message);
-    }
+    if (!count_ && faults.empty()) faults = check_for_tuning(space, device, problems);
     for (const std::string& fault : faults) warn(fault);
     const Instance instance(space, device, problems[0]);
-    const std::uint64_t count = count_configurations(instance);
+    if (!count_) {
+      for (const std::string& message : suspicions(instance.space())) {
+        if (std::ranges::count(space->likely_mistakes, message) == 0) warn(message);
+      }
+    }
+    const ConfigurationCount count =
+        exact_ ? ConfigurationCount{count_configurations(instance), 0}
+               : count_configurations(instance, count_ ? seconds_to_count : seconds_to_describe);
     if (!count_) {
       print_description(instance, problems, count, faults, json);
     } else if (json) {
-      print_json({{"space", space->name}, {"count", count}, {"problem", instance.problem()}});
+      print_json({{"space", space->name},
+                  {"count", count_as_json(count)},
+                  {"exact", count.exact.has_value()},
+                  {"problem", instance.problem()}});
     } else {
-      fmt::print("{}\n", count);
+      if (!count.exact) warn("this is an estimate. --exact counts, however long it takes");
+      fmt::print("{}\n", count.exact ? std::to_string(*count.exact)
+                                     : fmt::format("{:.0f}", count.estimate));
     }
     return done;
   }
@@ -162,6 +191,7 @@ class SpaceCommand final : public Command {
 
   std::string space_;
   bool count_ = false;
+  bool exact_ = false;
   std::string device_;
   std::vector<std::string> problem_;
   std::string yaml_;

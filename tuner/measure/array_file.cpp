@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "core/support/text.hpp"
+#include "tuner/measure/file_format.hpp"
 
 namespace warptune {
 namespace {
@@ -100,6 +101,12 @@ void ArrayFile::open() {
   position_ = 0;
   if (lowercase(file_.path.extension().string()).starts_with(".np"))
     throw Error("it is no .npy file. Write one array with numpy.save()");
+  if (const auto format = size_of(type_) > 1 ? other_format_of(file_, type_) : std::nullopt) {
+    throw Error(fmt::format(
+        "it holds {}, and no raw {} values. Read it with NumPy, for instance with loadtxt(), and "
+        "write the array with numpy.save()",
+        *format, name_of(type_)));
+  }
   if (bytes_ % size_of(type_) != 0) {
     throw Error(
         fmt::format("its {} bytes are no whole number of {} values", bytes_, name_of(type_)));

@@ -30,6 +30,11 @@ void use_captured_value(ArgumentSpec& spec, const fs::path& file) {
 }  // namespace
 
 void use_captured_arguments(Space& space, const fs::path& folder) {
+  for (const Expression& type : space.variable_types.expressions) {
+    if (!space.uses_parameter(type)) continue;
+    type.where().fail("captured arguments have one type, and this one follows a parameter",
+                      "Delete the capture, and log problems without capturing.");
+  }
   space.captured_arguments = folder;
   for (ArgumentSpec& spec : space.arguments) {
     if (has_capturable_numbers(space, spec))
@@ -37,7 +42,8 @@ void use_captured_arguments(Space& space, const fs::path& folder) {
     for (const Field& field : spec.fields) {
       if (!is_capturable(space, field)) continue;
       BufferSpec& buffer = space.buffers[field.buffer];
-      buffer.fill = DataFile{require_captured(folder, buffer.name, buffer.where), buffer.where};
+      buffer.fill =
+          DataFile{require_captured(folder, buffer.name, buffer.where), buffer.where, {}, true};
     }
   }
   // Outputs that were written down belong to the space's own inputs.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "core/space/argument_values.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
@@ -11,11 +13,13 @@
 #include "tuner/base/buffer_plan.hpp"
 #include "tuner/measure/array_file.hpp"
 #include "tuner/measure/driver_library.hpp"
+#include "tuner/measure/file_format.hpp"
 
 namespace warptune {
 namespace {
 
 constexpr std::uint64_t most_steps = 200'000;
+constexpr std::size_t most_checked = 30'000;
 
 void check_textures(const Space& space, const Bindings& bindings) {
   for (const ArgumentSpec& spec : space.arguments) {
@@ -58,15 +62,32 @@ class Preflight {
       }
     }
     check_configuration(default_bindings_);
-    for (Enumerator walk(instance_); walk.next(most_steps);) {
-      if (!why_untunable(instance_, instance_.config_at(walk.point()))) {
-        check_configuration(walk.bindings());
-      }
-    }
+    check_configurations();
     return digests_;
   }
 
  private:
+  // Configurations that differ only in parameters that no check reads are checked once.
+  void check_configurations() const {
+    std::vector<Expression> read = launch_expressions(space_);
+    std::ranges::copy(argument_expressions(space_), std::back_inserter(read));
+    std::ranges::copy(space_.variable_types.expressions, std::back_inserter(read));
+    for (const KernelSpec& kernel : space_.kernels) {
+      read.push_back(kernel.max_registers);
+      for (const auto& [name, value] : kernel.defines) read.push_back(value);
+      for (const CompileOption& option : kernel.options) read.push_back(option.when);
+    }
+    const std::vector<std::size_t> parameters = parameters_used_by(read, space_);
+    std::set<Point> checked;
+    Point values(parameters.size());
+    for (Enumerator walk(instance_); checked.size() < most_checked && walk.next(most_steps);) {
+      for (std::size_t k = 0; k < values.size(); ++k) values[k] = walk.point()[parameters[k]];
+      if (checked.insert(values).second &&
+          !why_untunable(instance_, instance_.config_at(walk.point())))
+        check_configuration(walk.bindings());
+    }
+  }
+
   std::uint64_t read(const DataFile& file, const BufferSpec& buffer, const std::string& role) {
     ArrayFile array(file, buffer.type);
     digests_[fmt::format("{} file of {}", role, buffer.name)] =
@@ -111,7 +132,7 @@ class Preflight {
       buffer.expected->where.fail(
           fmt::format("the file has {} elements, but {} of '{}' are compared", held, compared,
                       buffer.name),
-          "A file of expected outputs fits one problem.");
+          "A file fits one problem. Name one for each, as in 'ans_{n}.npy'.");
     }
   }
 
@@ -193,6 +214,14 @@ std::optional<Location> constant_in_place_of(const Variable& parameter, const Ke
 
 std::vector<std::string> suspicions(const Space& space) {
   std::vector<std::string> found = space.t1_notes.value_or(std::vector<std::string>());
+  std::ranges::copy(space.likely_mistakes, std::back_inserter(found));
+  for (const BufferSpec& buffer : space.buffers) {
+    const auto* input = std::get_if<DataFile>(&buffer.fill);
+    for (const DataFile* file : {input, buffer.expected ? &*buffer.expected : nullptr}) {
+      if (auto doubt = file != nullptr ? doubt_about_bytes(*file, buffer.type) : std::nullopt)
+        found.push_back(std::move(*doubt));
+    }
+  }
   if (space.driver || !space.has_sources) return found;  // A driver may read any parameter.
   std::map<std::string_view, int> mentions;
   for_each_word(space.document->text, [&](std::string_view word) { ++mentions[word]; });

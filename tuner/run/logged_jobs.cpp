@@ -49,6 +49,7 @@ class LogPlanner {
     const Fingerprint stated = stated_conditions(space, device);
     if (!logged.arguments.empty()) {
       warn_of_changes(space);
+      space = Instance(std::make_shared<const Space>(space), device, logged.problem).space();
       use_captured_arguments(space, logged.arguments);
     }
     TuningJob job(

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "launcher/embedded.hpp"
+
 namespace warptune {
 namespace {
 
@@ -48,6 +50,8 @@ void MeasurerProcess::warm_up() {
                  {"uuid", instance_.device().uuid},
                  {"text", instance_.space().document->text},
                  {"path", instance_.space().path.string()},
+                 // A host loop's constants are checked against the sources.
+                 {"packed", instance_.space().driver ? pack_space(instance_.space()) : ""},
                  {"l2", instance_.space().l2},  // The command line may override the text.
                  {"verifies", instance_.space().reference != Reference::none},
                  {"captured", instance_.space().captured_arguments.string()},

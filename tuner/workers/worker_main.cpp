@@ -8,6 +8,7 @@
 
 #include "cache/blame.hpp"
 #include "core/backends/discovery.hpp"
+#include "launcher/embedded.hpp"
 #include "tuner/measure/captured_arguments.hpp"
 #include "tuner/measure/measurer.hpp"
 #include "tuner/workers/compile_worker.hpp"
@@ -32,9 +33,14 @@ void note_suspension(Result& result) {
 void serve_measurements(Channel& channel, const Json& opening) {
   // The context opens while the first kernels compile.
   const auto context = open_device(device_in(opening));
-  Space space = reload_space(opening.at("text"), opening.at("path").get<std::string>());
+  const std::string with_sources = opening.at("packed");
+  Space space = !with_sources.empty()
+                    ? *unpack_space(with_sources)
+                    : reload_space(opening.at("text"), opening.at("path").get<std::string>());
   space.l2 = opening.at("l2");
   if (const std::string captured = opening.at("captured"); !captured.empty()) {
+    space = Instance(std::make_shared<const Space>(space), context->info(), opening.at("problem"))
+                .space();
     use_captured_arguments(space, captured);
   }
   if (!opening.at("verifies")) drop_reference(space);

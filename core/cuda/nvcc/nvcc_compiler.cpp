@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <warptune/error.hpp>
 
+#include <algorithm>
 #include <csignal>
 #include <numeric>
 
@@ -13,6 +14,7 @@
 #include "core/cuda/nvcc/translation_unit.hpp"
 #include "core/cuda/ptx.hpp"
 #include "core/cuda/register_cap.hpp"
+#include "core/source/computed_includes.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {
@@ -120,6 +122,11 @@ class NvccCompiler final : public Compiler {
 
   BatchOutcome compile_batch(const CompileBatch& batch, const BatchObserver& observer) override {
     if (NvccCalls(program_, batch.control).has_option("-G", "--device-debug"))
+      return BatchOutcome::refused;
+    // Such a header is read once for the whole batch, so it would see one request's macros alone.
+    if (has_computed_include(batch.control.source) ||
+        std::ranges::any_of(batch.control.headers,
+                            [](const auto& header) { return has_computed_include(header.second); }))
       return BatchOutcome::refused;
     std::vector<std::size_t> members(batch.requests.size());
     std::iota(members.begin(), members.end(), 0);

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "core/device/compile_options.hpp"
 #include "core/space/t1/conversion.hpp"
 #include "core/support/text.hpp"
 
@@ -139,7 +140,7 @@ void convert_options(Conversion& conversion, const std::string& language, YamlNo
   YamlNode folders = empty_list(*given);
   std::string pending;
   for (const YamlNode* item : given->items()) {
-    for (const std::string& word : split(item->text(), ' ')) {
+    for (const std::string& word : option_words({item->text()})) {
       // Each of these two may be followed by its value, in the same item or the next.
       const std::string option = std::exchange(pending, {}) + word;
       if (option.empty() || option == "-I" || option == "-D") {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <set>
 
 #include "core/expression/lexer.hpp"
@@ -60,6 +61,7 @@ class Outliner {
   Outline make() {
     outline_.name = kernel_.name.substr(kernel_.name.rfind(':') + 1);
     outline_.is_portable = found_.is_portable;
+    outline_.is_for_kernel_tuner = expects_kernel_tuner();
     list_arguments();
     for (const std::string& name : found_.overridable) {
       if (has_token(reached_, name) || found_.words_in_conditions.contains(name))
@@ -70,9 +72,7 @@ class Outliner {
     choose_dimensions();
     offer_constants();
     choose_block();
-    outline_.has_dynamic_shared_memory =
-        contains(code_, "extern __shared__") ||
-        std::ranges::any_of(kernel_.parameters, &Declared::in_shared_memory);
+    size_shared_memory();
     return outline_;
   }
 
@@ -90,6 +90,34 @@ class Outliner {
 
   void add(Parameter parameter) {
     if (find(parameter.name) == nullptr) outline_.parameters.push_back(std::move(parameter));
+  }
+
+  [[nodiscard]] bool mentions(const std::string& name) const {
+    return has_token(reached_, name) || found_.words_in_conditions.contains(name);
+  }
+
+  [[nodiscard]] bool expects_kernel_tuner() const {
+    const auto is_expected = [&](const char* name) {
+      return mentions(name) && !sources_.declares(name, true) && !sources_.fixed_definition(name);
+    };
+    return sources_.contains_word("kernel_tuner") ||
+           std::ranges::any_of(std::array{"block_size_x", "block_size_y", "block_size_z",
+                                          "grid_size_x", "grid_size_y", "grid_size_z"},
+                               is_expected);
+  }
+
+  void size_shared_memory() {
+    constexpr std::size_t least_bytes = 8;
+    constexpr std::size_t bytes_of_unknown_type = 64;
+    for (const Declared& parameter : kernel_.parameters) {
+      if (!parameter.in_shared_memory) continue;
+      const auto element = element_of(parameter.type);
+      outline_.shared_bytes_per_thread.push_back(
+          element ? std::max(least_bytes, size_of(element->type) * std::bit_ceil(element->lanes))
+                  : bytes_of_unknown_type);
+    }
+    if (outline_.shared_bytes_per_thread.empty() && contains(code_, "extern __shared__"))
+      outline_.shared_bytes_per_thread = {least_bytes};
   }
 
   void list_arguments() {
@@ -193,13 +221,13 @@ class Outliner {
 
   /// A macro or template parameter that names the block's size must move with it.
   [[nodiscard]] std::vector<std::string> block_named_by_kernel() {
-    std::vector<std::string> axes;
-    // Kernel Tuner defines these, so its kernels do not.
-    for (const char* name : {"block_size_x", "block_size_y", "block_size_z"}) {
-      if (!has_token(reached_, name) || sources_.declares(name, true)) break;
-      axes.emplace_back(name);
+    if (outline_.is_for_kernel_tuner || has_token(reached_, "block_size_x")) {
+      std::vector<std::string> axes{"block_size_x", "block_size_y", "block_size_z"};
+      const std::size_t least = uses_second_axis_of_block() ? 2 : 1;
+      while (axes.size() > least && !mentions(axes.back())) axes.pop_back();
+      if (std::ranges::none_of(axes, [&](auto& name) { return sources_.declares(name, true); }))
+        return axes;
     }
-    if (!axes.empty()) return axes;
     if (uses_second_axis_of_block()) return {};
     if (find(kernel_.most_threads) != nullptr) return {kernel_.most_threads};
     for (const Parameter& parameter : outline_.parameters) {

@@ -30,7 +30,10 @@ struct Outline {
   bool has_flat_grid = false;
   /// The parameter for each axis.
   std::vector<std::string> block;
-  bool has_dynamic_shared_memory = false;
+  /// The bytes for each thread in each __local parameter, or in CUDA's dynamic shared memory.
+  std::vector<std::size_t> shared_bytes_per_thread;
+  /// The source expects the macros that Kernel Tuner defines.
+  bool is_for_kernel_tuner = false;
 
   bool uses_nvcc = false;
   std::vector<std::string> options;

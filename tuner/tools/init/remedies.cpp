@@ -83,12 +83,12 @@ bool add_missing_options(const std::string& log, const SourceSet& sources, Outli
 
 // Any other name is more likely a mistake, or from a header that is missing.
 bool add_missing_macros(const std::string& log, Outline& outline) {
-  const bool is_for_kernel_tuner = outline.block[0] == "block_size_x";
   const std::size_t before = outline.parameters.size();
   for (const std::string& name : undefined_names(log)) {
     const bool is_upper_case =
         std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
-    if ((is_upper_case || is_for_kernel_tuner) && is_identifier(name) && !is_reserved_word(name) &&
+    if ((is_upper_case || outline.is_for_kernel_tuner) && is_identifier(name) &&
+        !is_reserved_word(name) &&
         std::ranges::count(outline.parameters, name, &Parameter::name) == 0 &&
         std::ranges::count(outline.dimensions, name) == 0) {
       outline.parameters.push_back({.name = name, .values = {"1"}, .is_guess = true});

@@ -44,6 +44,9 @@ class SpaceWriter {
       folders.push_back(fs::proximate(folder, home));
     if (!folders.empty()) line("  include_dirs: " + yaml_list(folders));
     if (outline_.is_portable) line("  backends: [cuda, opencl]");
+    // The convention would make macros of a template's parameters too.
+    if (outline_.is_for_kernel_tuner && !contains(outline_.function, "<"))
+      line("  convention: kernel_tuner");
     write_compile();
     write_problem();
     write_parameters();
@@ -103,8 +106,12 @@ class SpaceWriter {
     line("  block: " + (block.size() == 1 ? block[0] : yaml_list(block)));
     line("  grid: " + (grid.size() == 1 ? grid[0] : yaml_list(grid)),
          "GUESS: in blocks, for one element a thread");
-    if (outline_.has_dynamic_shared_memory)
-      line("  shared_bytes: 8 * " + join(block, " * "), "GUESS: the dynamic shared memory");
+    std::vector<std::string> sizes;
+    for (const std::size_t bytes : outline_.shared_bytes_per_thread)
+      sizes.push_back(fmt::format("{} * {}", bytes, join(block, " * ")));
+    if (sizes.size() == 1) line("  shared_bytes: " + sizes[0], "GUESS: the dynamic shared memory");
+    if (sizes.size() > 1)
+      line("  shared_bytes: " + yaml_list(sizes), "GUESS: one size for each __local parameter");
   }
 
   const Outline& outline_;

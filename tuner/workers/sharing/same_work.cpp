@@ -27,6 +27,8 @@ std::string digest_of_work(const Instance& instance, const Settings& config, con
                            shape.shared_carveout.value_or(UINT64_MAX), shape.cooperative));
 
   std::vector<Expression> expressions = argument_expressions(space);
+  std::ranges::copy(space.variable_types.expressions, std::back_inserter(expressions));
+  std::ranges::copy(space.kernels[0].launch.local_bytes, std::back_inserter(expressions));
   std::ranges::copy(space.kernels[0].launch.grid, std::back_inserter(expressions));
   for (const Expression& expression : expressions) {
     if (can_evaluate(expression, bindings)) {
