@@ -115,14 +115,14 @@ void read_reduce(const YamlNode& verify, BufferSpec& buffer) {
   }
 }
 
-void read_comparison(const YamlNode* own, const YamlNode* defaults, BufferSpec& buffer,
+void read_comparison(const YamlNode* own, const YamlNode* defaults, double rtol, BufferSpec& buffer,
                      const Space& space) {
   if (own != nullptr && own->is_scalar()) {
     if (own->scalar == "none") return;
     own->where.fail(fmt::format("'verify' cannot be '{}'", own->scalar),
                     "Write 'none' for scratch memory, or a map such as {rtol: 1.0e-4}.");
   }
-  Tolerance tolerance{default_rtol(buffer.type), 0, 0};
+  Tolerance tolerance{rtol, 0, 0};
   if (own != nullptr)
     own->allow_keys({"rtol", "atol", "rms_tol", "mismatch_fraction", "elements", "reduce"});
   for (const YamlNode* level : {defaults, own}) {
@@ -139,6 +139,21 @@ void read_comparison(const YamlNode* own, const YamlNode* defaults, BufferSpec& 
   read_reduce(*own, buffer);
   if (const YamlNode* elements = own->find("elements"))
     buffer.compared = read_view(*elements, buffer, space);
+}
+
+// Where a parameter chooses the width of a vector, candidates have only the single lanes in common.
+void count_in_lanes(const YamlNode& type, const std::map<std::string, ElementType>& alternatives,
+                    BufferSpec& buffer, const Space& space) {
+  std::string lanes;
+  bool differs = false;
+  for (const auto& [name, other] : alternatives) {
+    lanes += fmt::format("{} if ({}) == {} else ", other.lanes, type.text(), Value(name).repr());
+    differs = differs || other.lanes != buffer.lanes;
+  }
+  if (!differs) return;
+  buffer.lanes = 1;
+  buffer.size = Expression(fmt::format("({}) * ({}1)", buffer.size.text(), lanes),
+                           scope_of(space, Sees::occupancy), buffer.size.where());
 }
 
 // Indices run on from one of a table's buffers into the next, so they would move with the size.
@@ -210,6 +225,10 @@ BufferSpec read_buffer(const YamlNode& node, const YamlNode* defaults, const Spa
   buffer.type = type.scalar;
   buffer.lanes = type.lanes;
   buffer.size = read_expression(node.require("size", "n"), scope_of(space, Sees::occupancy));
+  double rtol = default_rtol(buffer.type);
+  const auto alternatives = types_by_parameter(*node.find("type"), space);
+  for (const auto& [name, other] : alternatives) rtol = std::max(rtol, default_rtol(other.scalar));
+  count_in_lanes(*node.find("type"), alternatives, buffer, space);
   if (const YamlNode* access = node.find("access")) {
     buffer.is_output = access->choice({"read", "write", "read_write"}) != 0;
     if (access->scalar == "write") buffer.fill = PoisonFill{};
@@ -221,7 +240,7 @@ BufferSpec read_buffer(const YamlNode& node, const YamlNode* defaults, const Spa
   }
   const YamlNode* verify = node.find("verify");
   if (buffer.is_output) {
-    read_comparison(verify, defaults, buffer, space);
+    read_comparison(verify, defaults, rtol, buffer, space);
   } else if (verify != nullptr) {
     verify->key_where.fail("only an output is compared with the reference",
                            "Add 'access: write' or 'access: read_write'.");

@@ -5,6 +5,7 @@
 #include <warptune/error.hpp>
 
 #include <algorithm>
+#include <array>
 
 #include "core/space/argument_reading.hpp"
 #include "core/space/possible_values.hpp"
@@ -36,13 +37,27 @@ ElementType type_named_by(const Value& value, const Location& where) {
   return *type;
 }
 
-void collect_variable_types(const YamlNode* list, Space& space) {
+// The tuner converts such an argument for each candidate, which it can do for these alone.
+void require_plain_argument(const YamlNode& item, bool is_field, const Space& space) {
+  const auto has = [&](const char* key) { return item.find(key) != nullptr; };
+  const YamlNode* memory = item.find("memory");
+  if (!is_field && !space.driver && (memory == nullptr || memory->text() == "global") &&
+      std::ranges::none_of(std::array{"pointers", "texture", "tensor_map"}, has))
+    return;
+  item.find("type")->where.fail(
+      "a parameter can choose the type only of a single kernel's plain buffer or scalar",
+      "List the type under 'problem' instead.");
+}
+
+void collect_variable_types(const YamlNode* list, bool are_fields, Space& space) {
   if (list == nullptr) return;
   for (const YamlNode* item : list->items()) {
     const YamlNode* type = item->find("type");
-    if (auto expression = type != nullptr ? read_variable_type(*type, space) : std::nullopt)
+    if (auto expression = type != nullptr ? read_variable_type(*type, space) : std::nullopt) {
+      if (space.uses_parameter(*expression)) require_plain_argument(*item, are_fields, space);
       space.variable_types.expressions.push_back(std::move(*expression));
-    collect_variable_types(item->find("fields"), space);
+    }
+    collect_variable_types(item->find("fields"), true, space);
   }
 }
 
@@ -59,12 +74,14 @@ auto files_that_follow_the_problem(SpaceType& space) {
 }
 
 void read_arguments_again(Space& space, const Bindings& bindings) {
-  const Reference reference = space.reference;  // The command line may have changed it.
+  // The command line may have changed the reference.
+  const Reference reference = space.reference;
   space.variable_types.bindings = bindings;
   space.arguments.clear();
   space.buffers.clear();
   read_arguments(*space.variable_types.root, space);
   space.reference = reference;
+  if (reference != Reference::kernel) space.reference_kernel.reset();
   if (reference == Reference::files) return;
   for (BufferSpec& buffer : space.buffers) {
     buffer.expected.reset();
@@ -83,7 +100,7 @@ std::optional<Expression> read_variable_type(const YamlNode& node, const Space& 
 
 void read_variable_types(const YamlNode& root, Space& space) {
   VariableTypes& types = space.variable_types;
-  collect_variable_types(root.find("arguments"), space);
+  collect_variable_types(root.find("arguments"), false, space);
   if (types.expressions.empty()) return;
   types.root = std::make_shared<const YamlNode>(root);
   types.bindings.resize(space.slot_count());
@@ -108,6 +125,15 @@ ElementType read_element_type(const YamlNode& node, const Space& space) {
   const auto variable = read_variable_type(node, space);
   return type_named_by(variable ? variable->evaluate(space.variable_types.bindings) : node.text(),
                        node.where);
+}
+
+std::map<std::string, ElementType> types_by_parameter(const YamlNode& node, const Space& space) {
+  std::map<std::string, ElementType> types;
+  const auto variable = read_variable_type(node, space);
+  if (!variable || !space.uses_parameter(*variable)) return types;
+  const auto names = possible_values(*variable, space);
+  for (const Value& name : *names) types.emplace(name.str(), type_named_by(name, node.where));
+  return types;
 }
 
 // Braces that name nothing of the space are part of the file's name.

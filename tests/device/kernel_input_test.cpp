@@ -98,6 +98,47 @@ TEST_P(KernelInput, EachProblemIsTunedAndLaunchedWithItsOwnTypesAndFiles) {
               HasSubstr("holds int64"));
 }
 
+TEST_P(KernelInput, CandidatesOfOtherTypesAreHeldToTheDefaultsNumbers) {
+  project.write("kernel.cu", R"(#include <warptune/portable.h>
+WT_KERNEL k(WT_GLOBAL real* out, WT_GLOBAL real* sums, WT_GLOBAL real* in, real factor) {
+  const int i = (int)wt_global_thread(0);
+  if (fault != 1 || i != 9) out[i] = factor * in[i] + (fault == 2);
+  sums[i] += in[i];
+  if (fault == 3 && i == 63) out[64] = 0;
+  if (fault == 4) in[i] = 0;
+})");
+  project.write("space.yaml", R"(kernel: {source: kernel.cu, function: k, backends: [cuda, opencl]}
+parameters: {real: [double, float], fault: [0, 1, 2, 3, 4]}
+constraints: [real == 'float' or fault == 0]
+launch: {block: 64, grid: 1}
+arguments:
+  - {name: out, type: real, size: 64, access: write}
+  - {name: sums, type: real, size: 64, access: read_write, fill: 5}
+  - {name: in, type: real, size: 64}
+  - {name: factor, type: real, value: 0.3}
+)");
+  EXPECT_EQ(statuses_of(tune({"--strategy", "exhaustive"})),
+            "double,0:ok float,0:ok float,1:wrong_result float,2:wrong_result "
+            "float,3:out_of_bounds float,4:wrong_result");
+
+  const Device open(device.selector());
+  Kernel kernel(open, project.space(), {.cache = project.cache(), .config = "real=float"});
+  const Buffer<float> out(open, 64);
+  const Buffer<float> sums(open, 64);
+  kernel.launch({}, out, sums, Buffer<float>(open, std::vector<float>(64, 3)), 0.5);
+  EXPECT_EQ(out.read()[63], 1.5);
+}
+
+TEST_P(KernelInput, AParameterChoosesTheWidthOfAVector) {
+  write_sevens("", "", "for (int j = 0; j < width; ++j) ((WT_GLOBAL float*)(out + i))[j] = 7;", "",
+               "parameters: {vector: [float2, float, float4], width: [2, 1, 4]}\n"
+               "constraints: [\"vector == ['float', 'float2', '', 'float4'][width - 1]\"]");
+  project.edit("kernel.cu", "float* out", "vector* out");
+  project.edit("space.yaml", "type: float32, size: 64", "type: vector, size: 64 // width");
+  project.edit("space.yaml", "block: 64", "block: 64 // width");
+  EXPECT_EQ(tune({"--strategy", "exhaustive"}).at("counts").at("ok"), 3);
+}
+
 TEST_P(KernelInput, InitLaysOutAStructWithVectorsAsTheKernelDoes) {
   const bool is_cuda = device.backend == Backend::cuda;
   start_from(

@@ -61,6 +61,7 @@ class GuardedBuffer {
   // For the strict checks.
   /// Holds from the next reset() on, for the guard zones too. Poison::low follows Poison::high.
   void use_poison(Poison poison, bool for_reference);
+  [[nodiscard]] Poison poison() const { return poison_; }
   /// For a reference that stands in for expected outputs with NaN among them.
   void let_nan_match() { nan_matches_ = true; }
   /// After judge(). `unwritten` is exact after the low poison, and after the usual one counts what

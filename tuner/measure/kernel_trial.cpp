@@ -2,6 +2,7 @@
 
 #include "core/space/occupancy.hpp"
 #include "tuner/base/statistics.hpp"
+#include "tuner/measure/converted_arguments.hpp"
 #include "tuner/measure/trial.hpp"
 
 namespace warptune {
@@ -17,7 +18,11 @@ class KernelTrial final : public Trial {
         variant_(trial_context.resources.context, binary,
                  trial_context.resources.instance.space().arguments),
         shape_(launch_of_loaded(trial_context.resources.instance, kernel.launch, variant_.kernel(),
-                                bindings_)) {}
+                                bindings_)) {
+    const Instance& instance = trial_context.resources.instance;
+    if (auto typed = instance.space_for(bindings_); typed.get() != &instance.space())
+      converted_.emplace(trial_context.resources, trial_context.arguments, std::move(typed));
+  }
 
   void describe_resources(Result& result) override {
     result.resources = variant_.kernel().resources(shape_);
@@ -28,6 +33,7 @@ class KernelTrial final : public Trial {
     batch_.reset();
     trial_context_.arguments.prepare(bindings_);
     trial_context_.arguments.load_variables(variant_);
+    if (converted_) converted_->prepare(bindings_);
   }
 
   double first_run() override {
@@ -77,21 +83,27 @@ class KernelTrial final : public Trial {
 
   void run_as_reference() override {
     first_run();
-    trial_context_.arguments.fetch_variables(variant_);
+    if (const auto fault = conclude()) throw Rejection(*fault);
   }
 
   std::optional<Fault> conclude() override {
     trial_context_.arguments.fetch_variables(variant_);
-    return std::nullopt;
+    if (!converted_) return std::nullopt;
+    trial_context_.announce(Activity::housekeeping);
+    return converted_->conclude();
   }
 
  private:
   void restore() {
     trial_context_.arguments.restore();
     trial_context_.arguments.restore_variables(variant_);
+    if (converted_) converted_->restore();
   }
 
-  void launch() { variant_.launch(queue_, shape_, trial_context_.arguments.raw()); }
+  void launch() {
+    variant_.launch(queue_, shape_,
+                    converted_ ? converted_->raw() : trial_context_.arguments.raw());
+  }
 
   void prepare_caches_and_buffers(double expected_ms) {
     // What ran before has emptied the caches, which matters little to a long kernel.
@@ -109,6 +121,7 @@ class KernelTrial final : public Trial {
   Bindings bindings_;
   Variant variant_;
   LaunchShape shape_;
+  std::optional<ConvertedArguments> converted_;
   std::unique_ptr<Recording> batch_;
   std::size_t recorded_launches_ = 0;
 };
