@@ -122,9 +122,9 @@ void require_common_kernel(const std::vector<DeviceResults>& columns,
   if (std::ranges::any_of(alignments, is_shared)) return;
   std::vector<std::string> holdings;
   std::vector<const ResultSet*> earlier;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
+  for (const DeviceResults& column : columns) {
     std::set<std::string> kernels;
-    const std::vector<const ResultSet*> held = distinct_kernels(columns[i]);
+    const std::vector<const ResultSet*> held = distinct_kernels(column);
     for (const ResultSet* kernel : held) {
       const ResultSet& set = *kernel;
       kernels.insert(set.run_identity
@@ -137,7 +137,7 @@ void require_common_kernel(const std::vector<DeviceResults>& columns,
     }
     earlier.insert(earlier.end(), held.begin(), held.end());
     if (!kernels.empty())
-      holdings.push_back(fmt::format("{} holds {}", columns[i].argument,
+      holdings.push_back(fmt::format("{} holds {}", column.argument,
                                      join({kernels.begin(), kernels.end()}, ", ")));
   }
   if (holdings.size() > 1)
