@@ -11,6 +11,18 @@ std::string wrong_at(const std::string& device, const std::string& problem) {
   return fmt::format("it was wrong at {}/{}", device, problem);
 }
 
+// The checks at nearby sizes leave no entry for the size that failed. They are kept with the
+// finalist.
+std::optional<std::string> nearby_failure_in(const Entry& entry, const std::string& key,
+                                             const std::string& problem) {
+  for (const Finalist& finalist : entry.ranking) {
+    if (finalist.checks.nearby_failure.empty() || finalist.config.key() != key) continue;
+    const Settings wanted = EntryFolder{problem}.problem().value_or(Settings());
+    return why_not_lent(entry, finalist.config, wanted);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 NearestProblems& KnownFaults::problems_on(const std::string& device) {
@@ -81,6 +93,7 @@ std::optional<std::string> KnownFaults::search_nearest(const std::string& key,
     if (reader->was_wrong(folder, key)) return wrong_at(device, *name);
     const auto entry = reader->entry(folder);
     if (!entry) continue;
+    if (auto why = nearby_failure_in(*entry, key, wanted_.problem)) return why;
     if (entry->wrong) {
       ++with_list;
     } else {

@@ -25,6 +25,10 @@ void find_failures(const History& history, Measurements& measurements) {
     const std::string key = result->config.key();
     const Fingerprint& conditions = journal->header.run_identity.conditions;
     if (result->ok()) {
+      // A run that compared no outputs cannot clear a wrong result.
+      if (!journal->header.run_identity.verified && measurements.failed.contains(key) &&
+          is_wrong(measurements.failed.at(key)))
+        continue;
       measurements.failed.erase(key);
       valid_under[key] = &conditions;
       continue;

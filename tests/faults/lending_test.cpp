@@ -77,6 +77,26 @@ TEST_F(Lending, AWinnerThatWasWrongAtAnotherSizeRunsAtItsOwnAlone) {
   EXPECT_EQ(block_size_for(4095), 64);
 }
 
+TEST_F(Lending, ARunThatVerifiesNothingDoesNotClearAWrongResult) {
+  crown(of_size(4096), {64});
+  record(of_size(4001), {64}, Status::wrong_result);
+  edit("rtol: 1.0e-5", "reference: none");
+  crown(of_size(4001), {64});
+  EXPECT_EQ(choose(4095).source, Source::space_default);
+}
+
+TEST_F(Lending, AFailureNearOneEntrysSizeStopsAnotherFromLending) {
+  crown(of_size(4096), {64});
+  const EntryFolder folder = crown(of_size(1024), {64});
+  EXPECT_EQ(block_size_for(4095), 64);
+  Entry entry = parse_entry(read_file(folder.entry_file()), folder.entry_file());
+  entry.ranking[0].checks.nearby_failure = "fails at n=1023";
+  entry.ranking[0].checks.failing_dimensions = {"n"};
+  write_entry(folder, entry);
+  EXPECT_EQ(choose(4095).source, Source::space_default);
+  EXPECT_THAT(choose(4095).reason, HasSubstr("fails at n=1023"));
+}
+
 TEST_F(Lending, AFailureThatIsNoWrongResultStaysAtItsSize) {
   crown(of_size(4096), {64});
   record(of_size(4001), {64}, Status::timeout);
