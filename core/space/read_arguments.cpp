@@ -75,9 +75,11 @@ class ArgumentReader {
 
  private:
   static void allow_keys(const YamlNode& node, bool is_argument) {
-    node.allow_keys({"name", "type", "size", "access", "fill", "verify", "value", "fields", "align",
-                     "pointers", "texture", "tensor_map", "by_pointer",
-                     is_argument ? "memory" : "inline"});
+    std::vector<std::string> keys{"name",  "type",   "size",  "access",   "fill",    "verify",
+                                  "value", "fields", "align", "pointers", "texture", "tensor_map"};
+    keys.emplace_back(is_argument ? "memory" : "inline");
+    if (is_argument) keys.emplace_back("by_pointer");
+    node.allow_keys(keys);
   }
 
   static void allow_only(const YamlNode& node, std::string_view kind,
