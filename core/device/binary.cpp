@@ -76,6 +76,7 @@ std::string pack(const Binary& binary) {
               {"resources", binary.resources},
               {"parameter_sizes", binary.parameter_sizes}};
   if (!binary.added_options.empty()) header["added_options"] = binary.added_options;
+  if (binary.local_parameters) header["local_parameters"] = *binary.local_parameters;
   const std::string body = to_line(header) + '\n' + binary.image;
   return std::string(magic) + digest(body) + '\n' + body;
 }
@@ -85,10 +86,13 @@ std::optional<Binary> unpack_binary(std::string_view bytes) {
   if (checksum_line != std::string(magic) + digest(bytes)) return std::nullopt;
   try {
     const Json header = Json::parse(take_line(bytes));
-    return Binary{
+    Binary binary{
         std::string(bytes),           header.at("symbol"),
         header.at("load_options"),    header.at("resources"),
         header.at("parameter_sizes"), header.value("added_options", std::vector<std::string>())};
+    if (header.contains("local_parameters"))
+      binary.local_parameters = header.at("local_parameters").get<std::vector<std::size_t>>();
+    return binary;
   } catch (const Json::exception&) {
     return std::nullopt;
   }

@@ -41,6 +41,8 @@ struct Binary {
   std::vector<std::size_t> parameter_sizes;
   /// What nvcc would need beyond the space's options to give this code, such as a target.
   std::vector<std::string> added_options{};
+  /// On OpenCL, the places of the __local parameters. Unset in the first release's binaries.
+  std::optional<std::vector<std::size_t>> local_parameters{};
 };
 
 /// A checksum line, a line of JSON, then the image.

@@ -5,7 +5,7 @@
 
 #include "core/opencl/objects.hpp"
 #include "core/opencl/opencl_backend.hpp"
-#include "core/opencl/parameter_sizes.hpp"
+#include "core/opencl/parameters.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::opencl {
@@ -54,9 +54,13 @@ class OpenClCompiler final : public Compiler {
       return {std::nullopt, fmt::format("error: there is no kernel '{}'. {}", request.function,
                                         suggest(request.function, names))};
     }
-    return {Binary{image_of(program), request.function, options,
+    return {Binary{image_of(program),
+                   request.function,
+                   options,
                    resources_in_ptxas_log(log, request.function),
-                   parameter_sizes(*context_, program, request, options)},
+                   parameter_sizes(*context_, program, request, options),
+                   {},
+                   local_parameters(program, request.function)},
             log};
   }
 

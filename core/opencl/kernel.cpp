@@ -13,7 +13,9 @@ constexpr std::size_t least_local_bytes = 4;
 class Kernel final : public DeviceKernel {
  public:
   Kernel(std::shared_ptr<Context> context, const Binary& binary)
-      : context_(std::move(context)), compiled_(binary.resources) {
+      : context_(std::move(context)),
+        compiled_(binary.resources),
+        parameter_sizes_(binary.parameter_sizes) {
     cl_device_id device = context_->device();
     const std::size_t size = binary.image.size();
     const auto* image = reinterpret_cast<const unsigned char*>(binary.image.data());
@@ -28,14 +30,7 @@ class Kernel final : public DeviceKernel {
     check_accepted(status, "find the kernel in its binary");
     static_shared_bytes_ =
         info<cl_ulong>(clGetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_LOCAL_MEM_SIZE);
-    // A binary need not tell its address spaces, but only a __local parameter takes a size that is
-    // no pointer's without a value. This follows the query above, which would count these bytes.
-    for (cl_uint i = 0; i < binary.parameter_sizes.size(); ++i) {
-      const bool is_local =
-          clSetKernelArg(kernel_.get(), i, least_local_bytes, nullptr) == CL_SUCCESS;
-      (is_local ? local_parameters_ : passed_parameters_).push_back(i);
-      if (!is_local) passed_sizes_.push_back(binary.parameter_sizes[i]);
-    }
+    if (binary.local_parameters) divide_parameters(*binary.local_parameters);
   }
 
   void launch(DeviceQueue& queue, const LaunchShape& shape,
@@ -73,6 +68,24 @@ class Kernel final : public DeviceKernel {
   }
 
  private:
+  void divide_parameters(const std::vector<std::size_t>& local) {
+    for (cl_uint i = 0; i < parameter_sizes_.size(); ++i) {
+      const bool is_local = std::ranges::count(local, i) > 0;
+      (is_local ? local_parameters_ : passed_parameters_).push_back(i);
+      if (!is_local) passed_sizes_.push_back(parameter_sizes_[i]);
+    }
+    is_divided_ = true;
+  }
+
+  // For a binary that does not list them: one parameter more than the arguments is __local, if it
+  // takes a size without a value. That alone proves nothing, since a runtime may allow it for any.
+  void guess_local_parameter(std::size_t given) {
+    const bool is_local = parameter_sizes_.size() == given + 1 &&
+                          clSetKernelArg(kernel_.get(), static_cast<cl_uint>(given),
+                                         least_local_bytes, nullptr) == CL_SUCCESS;
+    divide_parameters(is_local ? std::vector{given} : std::vector<std::size_t>());
+  }
+
   [[nodiscard]] std::uint64_t largest_block() const {
     const DeviceInfo& device = context_->info();
     // NVIDIA's runtime answers 256 for kernels that run with more, so the registers decide.
@@ -90,7 +103,8 @@ class Kernel final : public DeviceKernel {
     return static_shared_bytes_ + shape.shared_bytes * std::max<std::size_t>(copies, 1);
   }
 
-  void check_launch(const LaunchShape& shape, std::span<const RawArgument> arguments) const {
+  void check_launch(const LaunchShape& shape, std::span<const RawArgument> arguments) {
+    if (!is_divided_) guess_local_parameter(arguments.size());
     // PoCL would not refuse this, but overrun its own memory.
     if (shared_bytes(shape) > context_->info().max_shared_bytes) {
       throw LaunchRefused(fmt::format("{} bytes of local memory exceed the device's {}",
@@ -135,6 +149,8 @@ class Kernel final : public DeviceKernel {
   Program program_;
   Owned<cl_kernel, clReleaseKernel> kernel_;
   Resources compiled_;
+  std::vector<std::size_t> parameter_sizes_;
+  bool is_divided_ = false;
   /// By their places: those that are dynamic shared memory, and those that take the arguments.
   std::vector<cl_uint> local_parameters_;
   std::vector<cl_uint> passed_parameters_;

@@ -87,7 +87,7 @@ TEST_P(Host, ABinaryThatHasGoneStaleIsCompiledAgain) {
 
 TEST_P(Host, TuneEndsWithoutItsStandardDescriptors) {
   write_space("variant: [0]");
-  EXPECT_THAT(tune_in_shell("timeout 60 \"$@\" <&- >&- 2>&-; echo $?"), ::testing::AnyOf("0", "1"));
+  EXPECT_EQ(tune_in_shell("timeout 60 \"$@\" <&- >&- 2>&-; echo $?"), "1");
   EXPECT_EQ(query()["match"], "exact");
   EXPECT_EQ(tune_in_shell("timeout 60 \"$@\" --retune <&- >/dev/null 2>&-; echo $?"), "0");
 }

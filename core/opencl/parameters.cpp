@@ -1,4 +1,4 @@
-#include "core/opencl/parameter_sizes.hpp"
+#include "core/opencl/parameters.hpp"
 
 #include <fmt/core.h>
 
@@ -69,6 +69,21 @@ std::vector<std::size_t> parameter_sizes(const Context& context, const Program& 
                                          device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)[0];
   }
   return sizes;
+}
+
+std::optional<std::vector<std::size_t>> local_parameters(const Program& program,
+                                                         const std::string& function) {
+  const OwnedKernel kernel = kernel_named(program, function);
+  const auto count = info<cl_uint>(clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS);
+  std::vector<std::size_t> places;
+  for (cl_uint i = 0; i < count; ++i) {
+    cl_kernel_arg_address_qualifier space = 0;
+    if (clGetKernelArgInfo(kernel.get(), i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                           nullptr) != CL_SUCCESS)
+      return std::nullopt;
+    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) places.push_back(i);
+  }
+  return places;
 }
 
 }  // namespace warptune::opencl
