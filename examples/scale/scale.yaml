@@ -11,6 +11,6 @@ launch:
   grid: ceil_div(n, block_size * per_thread)
 arguments:
   - {name: out, type: float32, size: n, access: write}
-  - {name: in, type: float32, size: n, fill: random}
+  - {name: in, type: float32, size: n}
   - {name: factor, type: float32, value: 2}
   - {name: n, type: int32, value: n}

@@ -15,7 +15,7 @@ launch:
   grid: ceil_div(n, BLOCK_SIZE * per_thread)
 arguments:
   - {name: out, type: float32, size: n, access: write}
-  - {name: in, type: float32, size: n, fill: random}
+  - {name: in, type: float32, size: n}
   - {name: n, type: int32, value: n}
 verify:
   reference: default

@@ -60,8 +60,8 @@ axpy(real* __restrict__ y, real const* x, const float4 points[], const std::uint
   EXPECT_THAT(written(), AllOf(HasSubstr("function: axpy"), HasSubstr("count: [1048576]"),
                                HasSubstr("block_size: {values: [32, 64, 128], default: 128}"),
                                HasSubstr("name: y, type: float64, size: count, access: read_write"),
-                               HasSubstr("name: x, type: float64, size: count, fill: random"),
-                               HasSubstr("name: points, type: float32, size: 4 * count, fill"),
+                               HasSubstr("name: x, type: float64, size: count}"),
+                               HasSubstr("name: points, type: float32, size: 4 * count}"),
                                HasSubstr("name: flags, type: uint8"),
                                HasSubstr("name: seed, type: int32, value: 1"),
                                HasSubstr("name: count, type: uint64, value: count"),
@@ -92,6 +92,23 @@ __global__ void blur(T* out, Window window, int rows, int columns) {
                     HasSubstr("{name: gain, type: float32, value: [1, 1]}"),
                     HasSubstr("name: 'image::weights', type: float32, size: 25, memory: constant"),
                     Not(HasSubstr("name: fixed"))));
+}
+
+TEST_F(InitWithCompilers, TakesTheMacrosOfTheBuild) {
+  const char* source = R"(#ifdef SINGLE
+typedef float real;
+#elif defined(DOUBLE)
+typedef double real;
+#endif
+#ifndef STEP
+#define STEP 1
+#endif
+__global__ void k(real* out, int n) { out[0] = STEP; })";
+  EXPECT_THAT(init(source).err, HasSubstr("give them with -D and -I"));
+  EXPECT_THAT(compiled(source, {"-D", "DOUBLE", "-DSTEP=3"}),
+              AllOf(HasSubstr("options: ['-DDOUBLE', '-DSTEP=3']"), HasSubstr("type: float64"),
+                    Not(HasSubstr("STEP:"))));
+  EXPECT_THAT(init(source, {"--force", "-D", "2x"}).err, HasSubstr("'2x' is no macro's name"));
 }
 
 TEST_F(InitWithCompilers, LayoutsAreThoseOfTheCompiler) {
@@ -217,7 +234,7 @@ int main() {})");
             HasSubstr("{name: stride, type: uint32,"),
             HasSubstr("{name: out, type: float32, size: n"), HasSubstr("name: h, type: bfloat16"),
             HasSubstr("name: taps, type: float32, size: 17,"),
-            HasSubstr("size: 1, memory: constant, fill: random}  # GUESS: the size")));
+            HasSubstr("size: 1, memory: constant}  # GUESS: the size")));
 }
 
 TEST_F(InitWithCompilers, OtherPeoplesKernelsCompileAsTheyAre) {

@@ -14,6 +14,8 @@ class InitCommand final : public Command {
     options.add("--function", function_, "NAME", "The kernel, where there are several");
     options.add("-I,--include-dir", include_dirs_, "DIR",
                 "A folder of headers; repeat it for several");
+    options.add("-D,--define", macros_, "NAME[=VALUE]",
+                "A macro that your build defines; repeat it for several");
     options.add("-o,--output", output_, "FILE",
                 "The space, or - for standard output (default: the source's name with .yaml)");
     options.add_flag("--force", force_, "Replace a file that exists");
@@ -24,8 +26,12 @@ class InitCommand final : public Command {
     const fs::path file =
         output_.empty() ? fs::path(source_).replace_extension(".yaml") : fs::path(output_);
     if (!prints) check_output(file);
-    const init::StartingSpace space = init::write_starting_space(
-        {source_, function_, {include_dirs_.begin(), include_dirs_.end()}, fs::absolute(file)});
+    const init::StartingSpace space =
+        init::write_starting_space({source_,
+                                    function_,
+                                    {include_dirs_.begin(), include_dirs_.end()},
+                                    fs::absolute(file),
+                                    macros_});
     if (!prints) replace_file(fs::absolute(file), space.yaml);
     for (const std::string& warning : space.warnings) warn(warning);
     if (json) {
@@ -58,6 +64,7 @@ class InitCommand final : public Command {
   std::string source_;
   std::string function_;
   std::vector<std::string> include_dirs_;
+  std::vector<std::string> macros_;
   std::string output_;
   bool force_ = false;
 };

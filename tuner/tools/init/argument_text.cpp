@@ -87,13 +87,13 @@ class ArgumentWriter {
   Item value_or_reference(const Declared& variable) {
     if (variable.pointer_depth > 0) return reference(variable);
     if (variable.type == "cudaTextureObject_t" && !variable.is_array) {
-      return {fmt::format("type: float32, size: {}, fill: random, texture: {{shape: [{}]}}",
-                          whole_size_, join(outline_.dimensions, ", ")),
+      return {fmt::format("type: float32, size: {}, texture: {{shape: [{}]}}", whole_size_,
+                          join(outline_.dimensions, ", ")),
               {bytes_of_pointer, bytes_of_pointer},
               "GUESS: the texels' type and shape"};
     }
     if (variable.type.starts_with("CUtensorMap") && !variable.is_array) {
-      return {fmt::format("type: float16, size: {0} * {1}, fill: random, tensor_map: {{shape: "
+      return {fmt::format("type: float16, size: {0} * {1}, tensor_map: {{shape: "
                           "[{0}, {1}], box: [64, 64]}}",
                           outline_.dimensions[0],
                           outline_.dimensions.size() > 1 ? outline_.dimensions[1] : "64"),
@@ -135,13 +135,14 @@ class ArgumentWriter {
     const std::size_t bytes = variable.measured ? variable.measured->element_bytes : 0;
     const Element element = known.value_or(Element{ScalarType::uint8, bytes > 0 ? bytes : 16});
     if (element.lanes > 1) size = fmt::format("{} * {}", element.lanes, size);
-    // Integers may be indices, so they stay below every size.
+    // Integers may be indices, so they stay below every size. Floats name no fill, so that the
+    // strict checks try negative ones too.
     const bool is_integer = !is_floating(element.type) && element.type != ScalarType::boolean;
-    const char* fill =
-        !known || (is_integer && variable.is_variable && !variable.in_constant_memory) ? "0"
-        : is_integer ? "{random: [0, 100]}"
-                     : "random";
-    return {fmt::format("type: {}, size: {}{}, fill: {}", name_of(element.type), size, more, fill),
+    const bool is_device_variable = variable.is_variable && !variable.in_constant_memory;
+    const char* fill = !known || (is_integer && is_device_variable) ? ", fill: 0"
+                       : is_integer                                 ? ", fill: {random: [0, 100]}"
+                                                                    : "";
+    return {fmt::format("type: {}, size: {}{}{}", name_of(element.type), size, more, fill),
             {},
             !known            ? "GUESS: " + variable.type
             : variable.length ? ""

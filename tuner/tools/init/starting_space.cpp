@@ -47,7 +47,8 @@ std::string errors_in(const std::string& log) {
   constexpr std::size_t most_lines = 4;
   std::vector<std::string> lines;
   for (const std::string& line : split(log, '\n')) {
-    const bool is_error = contains(line, "error") || contains(line, "fatal");
+    const bool is_error =
+        (contains(line, "error") || contains(line, "fatal")) && !line.ends_with(" generated.");
     if ((is_error && lines.size() < most_lines) || line.starts_with("note: "))
       lines.push_back("  " + line);
   }
@@ -133,6 +134,17 @@ class DefaultCompiler {
   Compilers compilers_;
 };
 
+// A macro that the user fixes is no parameter.
+void define(const std::string& macro, Outline& outline) {
+  const std::string name = macro.substr(0, macro.find('='));
+  if (!is_identifier(name)) throw InputError(fmt::format("-D: '{}' is no macro's name", name));
+  outline.options.push_back("-D" + macro);
+  std::erase_if(outline.parameters, [&](const Parameter& parameter) {
+    return parameter.name == name && std::ranges::count(outline.block, name) == 0 &&
+           !contains(outline.function, name);
+  });
+}
+
 void check_paths(const InitRequest& request) {
   if (!is_file(request.source)) throw InputError("there is no file " + request.source.string());
   for (const fs::path& folder : request.include_dirs) {
@@ -152,6 +164,7 @@ StartingSpace write_starting_space(const InitRequest& request) {
   Outline outline =
       outline_of(choose_kernel(found, request.function, request.source), found, sources);
   outline.include_dirs = folders;
+  for (const std::string& macro : request.macros) define(macro, outline);
   outline.is_cuda = request.source.extension() != ".cl";
   outline.uses_nvcc = outline.is_cuda && !found.is_portable && found.has_bare_host_code;
 
@@ -169,8 +182,10 @@ StartingSpace write_starting_space(const InitRequest& request) {
     space.compiled_by = fmt::format("{} for {}", settled.compiler_name,
                                     outline.is_cuda ? device.architecture : device.name);
   } else {
-    space.warnings.push_back(fmt::format("the default does not compile with {}:\n{}",
-                                         settled.compiler_name, errors_in(settled.log)));
+    space.warnings.push_back(
+        fmt::format("the default does not compile with {}:\n{}\nIf your build defines macros or "
+                    "names folders of headers, give them with -D and -I.",
+                    settled.compiler_name, errors_in(settled.log)));
   }
   if (settled.compiler != nullptr && outline.is_cuda)
     measure_types(outline.arguments, found, *settled.compiler, settled.request);

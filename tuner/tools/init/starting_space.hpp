@@ -14,6 +14,8 @@ struct InitRequest {
   std::vector<std::filesystem::path> include_dirs;
   /// Where the space is to stand. It is not written.
   std::filesystem::path space;
+  /// As NAME or NAME=VALUE.
+  std::vector<std::string> macros{};
 };
 
 struct StartingSpace {
