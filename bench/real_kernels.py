@@ -82,6 +82,7 @@ def main() -> int:
             counts = {status: count for status, count in run["counts"].items() if count}
             print(
                 f"{name}: {counts} in {run['seconds']:.0f} s\n  {run['best']['config']}\n"
+                f"  passed {', '.join(run['best']['checks'])}; rejected: {run['rejected']}\n"
                 f"  author's choice {default_ms * 1e3:.1f} us, winner {best_ms * 1e3:.1f} us "
                 f"({default_ms / best_ms:.2f}x), in its own program {own_ms * 1e3:.1f} us "
                 f"({own_ms / best_ms - 1:+.1%})"
