@@ -17,11 +17,11 @@ from common import BENCH, parser, without_compile_caches
 TARGET = 0.15
 
 
-def answer(*words: str | Path) -> Any:
+def answer(*words: str | Path) -> dict[str, Any]:
     output = subprocess.run(
         [*words, "--json"], env=without_compile_caches(), stdout=subprocess.PIPE, check=True
     )
-    return json.loads(output.stdout)
+    return dict(json.loads(output.stdout))
 
 
 def main() -> int:
