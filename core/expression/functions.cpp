@@ -68,7 +68,7 @@ Value finite(double result) {
 }
 
 Value logarithm(Arguments arguments) {
-  const Value natural = finite(std::log(arguments[0].real()));
+  Value natural = finite(std::log(arguments[0].real()));
   if (arguments.size() == 1) return natural;
   return apply(Operator::divide, natural, finite(std::log(arguments[1].real())));
 }

@@ -29,7 +29,9 @@ std::optional<Value::List> possible_values(const Expression& expression, const S
   for (const ScopeName& used : expression.names_used()) {
     const Variable* variable = variable_in_slot(space, used.slot);
     auto values = variable != nullptr ? possible_values(*variable) : std::nullopt;
-    if (!values || (combinations *= values->size()) > most_combinations) return std::nullopt;
+    if (!values) return std::nullopt;
+    combinations *= values->size();
+    if (combinations > most_combinations) return std::nullopt;
     inputs.push_back(std::move(*values));
   }
   Value::List results;
