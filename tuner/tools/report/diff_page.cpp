@@ -24,7 +24,7 @@ Json section_json(const Section& section) {
       for (const Cell& cell : cells)
         row.push_back({{"text", cell.text},
                        {"marked", cell.marked},
-                       {"heat", cell.run_pass ? Json(*cell.run_pass) : Json()}});
+                       {"heat", cell.heat ? Json(*cell.heat) : Json()}});
     }
     blocks.push_back({{"text", block.text}, {"rows", rows}});
   }

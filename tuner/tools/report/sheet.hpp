@@ -13,7 +13,7 @@ struct Cell {
   /// Differs from its neighbours.
   bool marked = false;
   /// From 0 to 1, for a page's heat map.
-  std::optional<double> run_pass{};
+  std::optional<double> heat{};
 };
 
 struct Block {
