@@ -16,3 +16,7 @@ endif()
 add_executable(cluster-efficiency cluster_efficiency.cpp)
 warptune_configure(cluster-efficiency)
 target_link_libraries(cluster-efficiency PRIVATE warptune_tuner)
+
+add_executable(dispatch-replay dispatch_replay.cpp)
+warptune_configure(dispatch-replay)
+target_link_libraries(dispatch-replay PRIVATE warptune_tuner)

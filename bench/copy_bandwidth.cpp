@@ -7,6 +7,7 @@
 
 #include "core/backends/discovery.hpp"
 #include "core/device/context.hpp"
+#include "core/space/problems.hpp"
 #include "kernels/stream_copy/reference.hpp"
 #include "launcher/kernel_loader.hpp"
 #include "tuner/base/statistics.hpp"

@@ -46,6 +46,12 @@ const ProblemIndex& CacheReader::problems(const std::string& device, const std::
   return known->second;
 }
 
+std::vector<Dispatcher> CacheReader::dispatchers(const std::string& device,
+                                                 const std::string& version) {
+  const DispatchFolder folder{cache_.space_folder(device, space_) / version / DispatchFolder::name};
+  return or_nothing([&] { return load_dispatchers(folder, warnings_); });
+}
+
 std::shared_ptr<const Entry> CacheReader::entry(const EntryFolder& folder) {
   if (const auto known = entries_.find(folder.path.native()); known != entries_.end()) {
     return known->second;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cache/dispatcher.hpp"
 #include "cache/entry.hpp"
 #include "cache/measurements.hpp"
 #include "cache/problem_index.hpp"
@@ -25,6 +26,8 @@ class CacheReader {
   /// The digests of the kernel's versions.
   const std::vector<std::string>& versions(const std::string& device);
   const ProblemIndex& problems(const std::string& device, const std::string& version);
+  /// Newest first. They are read anew each time.
+  std::vector<Dispatcher> dispatchers(const std::string& device, const std::string& version);
   /// Null where there is none.
   std::shared_ptr<const Entry> entry(const EntryFolder& folder);
   /// Reads the journals whole, so it is slow.
@@ -33,7 +36,7 @@ class CacheReader {
   // `key` is a configuration's.
   bool was_valid(const EntryFolder& folder, const std::string& key);
   bool was_wrong(const EntryFolder& folder, const std::string& key);
-  /// See look_up_wrong_index(). This alone is read anew each time.
+  /// See look_up_wrong_index(). It is read anew each time.
   std::vector<EntryFolder> indexed_as_wrong(const EntryFolder& folder, const std::string& key);
 
  private:

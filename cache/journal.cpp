@@ -1,24 +1,18 @@
 #include "cache/journal.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "cache/blame.hpp"
 #include "cache/record_order.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
-#include "core/support/hash.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
 namespace {
-
-constexpr std::string_view extension = ".jsonl";
 
 Json header_json(const JournalHeader& header) {
   Json json = header.run_identity;
@@ -70,8 +64,9 @@ bool covers(const Coverage& present, const Coverage& wanted) {
 
 std::vector<fs::path> journal_files(const EntryFolder& folder) {
   std::vector<fs::path> files = list_folder(folder.journal_folder());
-  std::erase_if(
-      files, [](const fs::path& file) { return file.extension() != extension || !is_file(file); });
+  std::erase_if(files, [](const fs::path& file) {
+    return file.extension() != journal_extension || !is_file(file);
+  });
   return files;
 }
 
@@ -84,19 +79,26 @@ Coverage coverage_from(const Json& json) {
   return coverage;
 }
 
+RunIdentity run_identity_of(const Instance& instance, const Fingerprint& conditions) {
+  const Space& space = instance.space();
+  return {space.name,
+          space.path.string(),
+          space.driver ? space.name : space.kernels[0].function,
+          instance.device(),
+          instance.problem(),
+          kernel_fingerprint(space),
+          conditions,
+          space.reference != Reference::none};
+}
+
 JournalHeader journal_header(const Instance& instance, const Fingerprint& conditions,
                              std::optional<JournalPosition> after) {
   const Space& space = instance.space();
   JournalHeader header{
-      {space.name, space.path.string(), space.driver ? space.name : space.kernels[0].function,
-       instance.device(), instance.problem(), kernel_fingerprint(space), conditions},
-      {},
-      default_config(instance),
-      utc_timestamp()};
+      run_identity_of(instance, conditions), {}, default_config(instance), utc_timestamp()};
   for (std::size_t i = 0; i < space.parameters.size(); ++i) {
     header.parameters.items.push_back({space.parameters[i].name, instance.values()[i]});
   }
-  header.run_identity.verified = space.reference != Reference::none;
   if (space.metrics) header.metrics = space.metrics->formulas();
   header.after = std::move(after);
   return header;
@@ -145,12 +147,6 @@ std::string journal_text(const Journal& journal) {
   return text;
 }
 
-std::string journal_name(const JournalHeader& header, std::string_view token) {
-  std::string moment = header.started.substr(0, header.started.find('.'));
-  std::erase_if(moment, std::not_fn(is_digit));
-  return fmt::format("{}-{}{}", moment, token, extension);
-}
-
 Coverage journals_in(const EntryFolder& folder) {
   Coverage coverage;
   for (const fs::path& file : journal_files(folder)) {
@@ -179,50 +175,19 @@ History read_history(const EntryFolder& folder) {
   return history;
 }
 
-JournalWriter::JournalWriter(const EntryFolder& folder, JournalHeader header)
-    : folder_(folder.journal_folder()), header_(std::move(header)) {}
+JournalWriter::JournalWriter(const EntryFolder& folder, const JournalHeader& header)
+    : JournalFile(folder.journal_folder(), header.started, header_json(header)) {}
 
 void JournalWriter::append(const Result& result) {
-  append_line({{"result", result}});
+  JournalFile::append({{"result", result}});
 }
 
 void JournalWriter::append(const Finals& finals) {
-  append_line({{"finals", finals}});
+  JournalFile::append({{"finals", finals}});
 }
 
 void JournalWriter::append_restart(const std::string& timestamp) {
-  append_line({{"restart", timestamp}});
-}
-
-void JournalWriter::create(std::string_view opening) {
-  create_folders(folder_);
-  path_ = folder_ / journal_name(header_, unique_token());
-  FileDescriptor file(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  if (!file) throw_system_error("cannot create " + path_.string());
-  write_all(file, opening, path_);
-  file_ = std::move(file);
-}
-
-void JournalWriter::begin() {
-  if (!file_) create(line_of(header_json(header_)));
-}
-
-void JournalWriter::append_line(const Json& record) {
-  begin();
-  try {
-    write_all(file_, line_of(record), path_);
-  } catch (const Error&) {
-    // A part of the line may be there. It must stay the last, so what follows gets a new file.
-    file_ = FileDescriptor();
-    throw;
-  }
-  if (since_flush_.seconds() >= 1) flush();
-}
-
-void JournalWriter::flush() {
-  if (file_ && !is_file(path_)) create(read_file(fmt::format("/proc/self/fd/{}", file_.get())));
-  if (file_ && ::fdatasync(file_.get()) != 0) throw_system_error("cannot write " + path_.string());
-  since_flush_ = Stopwatch();
+  JournalFile::append({{"restart", timestamp}});
 }
 
 }  // namespace warptune

@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "cache/journal_file.hpp"
 #include "cache/layout.hpp"
 #include "cache/result.hpp"
 #include "cache/run_identity.hpp"
-#include "core/support/clock.hpp"
-#include "core/support/files.hpp"
 
 namespace warptune {
 
@@ -42,6 +41,8 @@ struct JournalHeader {
   std::optional<JournalPosition> after{};
 };
 
+RunIdentity run_identity_of(const Instance& instance, const Fingerprint& conditions);
+
 /// For a run that starts now.
 JournalHeader journal_header(const Instance& instance, const Fingerprint& conditions,
                              std::optional<JournalPosition> after = {});
@@ -62,8 +63,6 @@ struct Journal {
 std::optional<Journal> parse_journal(std::string_view text, const fs::path& file,
                                      std::vector<std::string>& damage);
 std::string journal_text(const Journal& journal);
-/// Names sort by the time at which their runs started, as their own clocks had it.
-std::string journal_name(const JournalHeader& header, std::string_view token);
 
 Coverage journals_in(const EntryFolder& folder);
 
@@ -81,35 +80,14 @@ struct History {
 /// Keeps every whole record. Throws NewerFormat.
 History read_history(const EntryFolder& folder);
 
-/// A file that this run alone appends to. It is created with its first record.
-///
-/// Many tuners may share a cache, on a file system whose locks do not work, and any may be killed.
-/// Updating one shared file would then lose results or leave half a file. Here a kill can cut only
-/// the last line. All other files are derived from the journals and replaced by rename, and a
-/// reader that finds them out of date derives them again.
-class JournalWriter {
+/// One run's journal in an entry's folder.
+class JournalWriter : public JournalFile {
  public:
-  JournalWriter(const EntryFolder& folder, JournalHeader header);
+  JournalWriter(const EntryFolder& folder, const JournalHeader& header);
 
-  /// Writes the header, which otherwise waits for the first record.
-  void begin();
-  /// On return the record survives a kill. It reaches the disk with the first record a second or
-  /// more after the last flush, or with flush().
   void append(const Result& result);
   void append(const Finals& finals);
   void append_restart(const std::string& timestamp);
-  /// Also brings the journal back if it was deleted meanwhile, as by `cache prune`.
-  void flush();
-
- private:
-  void append_line(const Json& record);
-  void create(std::string_view opening);
-
-  fs::path folder_;
-  JournalHeader header_;
-  fs::path path_;
-  FileDescriptor file_;
-  Stopwatch since_flush_;
 };
 
 }  // namespace warptune

@@ -84,7 +84,8 @@ std::vector<EntryFolder> folders_below(const fs::path& folder, int levels_down) 
 std::vector<EntryFolder> entries_below(const fs::path& folder, int levels_down) {
   std::vector<EntryFolder> found = folders_below(folder, levels_down);
   std::erase_if(found, [](const EntryFolder& entry) {
-    return !is_digest(entry.path.parent_path().filename().native());
+    return !is_digest(entry.path.parent_path().filename().native()) ||
+           entry.path.filename() == DispatchFolder::name;
   });
   return found;
 }
@@ -149,7 +150,22 @@ std::vector<EntryFolder> CacheLayout::folders(const std::string& device,
 
 std::vector<EntryFolder> CacheLayout::folders(const std::string& device, const std::string& space,
                                               const Fingerprint& kernel) const {
-  return folders_below(root_ / device / shorten(escape(space)) / digest_of(kernel), 1);
+  return entries_below(root_ / device / shorten(escape(space)) / digest_of(kernel), 1);
+}
+
+DispatchFolder CacheLayout::dispatch_folder_of(const Instance& instance) const {
+  return {folder_of(instance).path.replace_filename(DispatchFolder::name)};
+}
+
+std::vector<DispatchFolder> CacheLayout::dispatch_folders(const std::string& device,
+                                                          const std::string& space) const {
+  std::vector<DispatchFolder> found;
+  for (const EntryFolder& version : space.empty() ? folders_below(root_ / device, 2)
+                                                  : folders_below(space_folder(device, space), 1)) {
+    const fs::path folder = version.path / DispatchFolder::name;
+    if (is_digest(version.path.filename().native()) && is_folder(folder)) found.push_back({folder});
+  }
+  return found;
 }
 
 }  // namespace warptune

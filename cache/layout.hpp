@@ -23,6 +23,17 @@ struct EntryFolder {
   [[nodiscard]] std::optional<Settings> problem() const;
 };
 
+/// The dispatchers for one device, space and kernel. It stands beside the problems' folders.
+struct DispatchFolder {
+  static constexpr std::string_view name = "dispatch";
+  std::filesystem::path path;
+
+  [[nodiscard]] std::filesystem::path survey_folder() const { return path / "survey"; }
+  [[nodiscard]] std::filesystem::path binary_file(const std::string& request_digest) const {
+    return EntryFolder{path}.binary_file(request_digest);
+  }
+};
+
 /// The name of a space's folder, and of a problem's.
 std::string folder_name(const std::string& space);
 std::string folder_name(const Settings& problem);
@@ -52,6 +63,11 @@ class CacheLayout {
   [[nodiscard]] std::vector<EntryFolder> folders(const std::string& device,
                                                  const std::string& space,
                                                  const Fingerprint& kernel) const;
+
+  [[nodiscard]] DispatchFolder dispatch_folder_of(const Instance& instance) const;
+  /// Of every version of the kernel. An empty name stands for every space.
+  [[nodiscard]] std::vector<DispatchFolder> dispatch_folders(const std::string& device,
+                                                             const std::string& space = {}) const;
 
  private:
   std::filesystem::path root_;

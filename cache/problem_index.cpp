@@ -59,7 +59,7 @@ ProblemIndex::ProblemIndex(const fs::path& folder) {
   Position position;
   while (const dirent* item = ::readdir(listing.get())) {
     const std::string_view name = item->d_name;
-    if (name.starts_with('.')) continue;
+    if (name.starts_with('.') || name == DispatchFolder::name) continue;
     position.read(name);
     Kind& kind = kinds_[position.kind];
     kind.names.emplace_back(name);

@@ -54,13 +54,15 @@ class Selector::ProblemLookup {
   ProblemLookup(Selector& selector, const Instance& instance, const Refusals& refused)
       : selector_(selector),
         instance_(instance),
+        refused_(refused),
         stands_in_(selector.policy_.as_device.starts_with(name_of(instance.device().backend))),
         device_(stands_in_ ? selector.policy_.as_device : instance.device().identity()),
         problem_(folder_name(instance.problem())),
         lender_(selector.readers_, {device_, selector.version_, problem_}, instance, refused) {}
 
   Selection run() {
-    if (!take_exact() && !take_nearest_problem() && !take_similar_device()) take_default();
+    if (!take_dispatched() && !take_exact() && !take_nearest_problem() && !take_similar_device())
+      take_default();
     return selection_;
   }
 
@@ -81,18 +83,53 @@ class Selector::ProblemLookup {
     selection_.reason = reason;
     if (!entry.run_identity.verified) selection_.reason += "; its outputs were not verified";
     selection_.differences = differences_between(entry.run_identity, instance_);
-    if (source != Source::similar_device && !stands_in_) mark_for_retuning(entry);
+    if (source != Source::similar_device && !stands_in_) mark_for_retuning(why_retune(entry));
     selection_.entry = std::move(offer.entry);
     selection_.folder = std::move(offer.folder);
     selection_.is_runner_up = offer.is_runner_up;
     return true;
   }
 
-  void mark_for_retuning(const Entry& entry) {
+  bool take_dispatched() {
+    const Space& space = selector_.space_;
+    std::optional<Dispatch>& dispatch = selector_.dispatch_;
+    if (!space.variants) return false;
+    if (!dispatch)
+      dispatch.emplace(space, instance_, selector_.readers_, device_, selector_.version_);
+    const auto pick = dispatch->choose(
+        std::span(instance_.base()).subspan(space.first_problem_slot(), space.problem.size()),
+        [&](const Settings& config) { return refused_.winners.contains(config.key()); });
+    if (!pick) return false;
+    const Dispatcher& dispatcher = *pick->dispatcher;
+    selection_.config = lender_.in_order(dispatcher.variants[pick->variant].config);
+    selection_.source = Source::dispatched;
+    selection_.reason = dispatch->explain(*pick, instance_);
+    selection_.dispatcher = pick->dispatcher;
+    selection_.variant = pick->variant;
+    selection_.folder = {dispatcher.file.parent_path()};
+    if (!dispatcher.run_identity.verified) selection_.reason += "; its outputs were not verified";
+    if (stands_in_) return true;
+    const std::string changes = changes_since(dispatcher.run_identity);
+    mark_for_retuning(changes.empty() && dispatcher.variants.size() > *space.variants
+                          ? "the space now asks for fewer variants"
+                          : changes);
+    return true;
+  }
+
+  [[nodiscard]] std::string changes_since(const RunIdentity& run) const {
     const Fingerprint& conditions = selector_.conditions_;
-    Fingerprint comparable = entry.run_identity.conditions;
+    Fingerprint comparable = run.conditions;
     std::erase_if(comparable, [&](const auto& part) { return !conditions.contains(part.first); });
-    std::string why = describe_changes(comparable, conditions);
+    return describe_changes(comparable, conditions);
+  }
+
+  void mark_for_retuning(const std::string& why) {
+    selection_.retune = !why.empty();
+    if (selection_.retune) selection_.reason += fmt::format("; re-tune it: {}", why);
+  }
+
+  [[nodiscard]] std::string why_retune(const Entry& entry) const {
+    std::string why = changes_since(entry.run_identity);
     if (why.empty() && entry.provisional) why = "that run was stopped early";
     if (why.empty() && calls_for_retiming(entry.winner().disturbance))
       why = "it was " + describe(entry.winner().disturbance);
@@ -101,8 +138,7 @@ class Selector::ProblemLookup {
         entry.default_config.key() != default_config(instance_).key()) {
       why = "the default, which is the reference, changed";
     }
-    selection_.retune = !why.empty();
-    if (selection_.retune) selection_.reason += fmt::format("; re-tune it: {}", why);
+    return why;
   }
 
   [[nodiscard]] std::string run_identity() const {
@@ -115,6 +151,7 @@ class Selector::ProblemLookup {
   [[nodiscard]] std::string account() const {
     return (selection_.stale ? "the tuned entry is stale: " + staleness_
                              : "nothing is tuned for " + run_identity()) +
+           (selector_.dispatch_ ? selector_.dispatch_->explain_absence() : "") +
            lender_.passed_over();
   }
 
@@ -210,6 +247,7 @@ class Selector::ProblemLookup {
 
   Selector& selector_;
   const Instance& instance_;
+  const Refusals& refused_;
   /// An override for one back end leaves a process's devices of the other as they are.
   bool stands_in_;
   std::string device_;
@@ -220,12 +258,14 @@ class Selector::ProblemLookup {
 };
 
 std::string name_of(Source source) {
-  constexpr std::array names{"exact", "nearest_problem", "similar_device", "default", "forced"};
+  constexpr std::array names{"exact",   "nearest_problem", "similar_device",
+                             "default", "forced",          "dispatched"};
   return names.at(static_cast<std::size_t>(source));
 }
 
 Selector::Selector(const Space& space, Policy policy, Fingerprint conditions)
-    : policy_(std::move(policy)),
+    : space_(space),
+      policy_(std::move(policy)),
       conditions_(std::move(conditions)),
       kernel_(kernel_fingerprint(space)),
       version_(digest_of(kernel_)),
@@ -249,7 +289,7 @@ Selection Selector::select(const Instance& instance, const Refusals& refused) {
 }
 
 void Selector::enforce(const Instance& instance, const Selection& selection) const {
-  if (!policy_.strict || selection.source == Source::exact) return;
+  if (!policy_.strict || selection.source == Source::exact || selection.dispatcher) return;
   throw NotTuned(fmt::format("strict mode needs an exact entry for '{}', and the match is '{}': {}",
                              instance.space().name, name_of(selection.source), selection.reason));
 }

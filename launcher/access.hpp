@@ -98,6 +98,8 @@ struct Access {
     return {problem.local_.data(), problem.local_size_};
   }
   static Settings settings(const Problem& problem);
+  /// The same in the space's order. False unless the problem names each dimension once.
+  static bool read_values(const Problem& problem, const Space& space, Value::List& values);
   static Choice choice(std::shared_ptr<const ChoiceState> state) {
     return Choice(std::move(state));
   }

@@ -36,20 +36,24 @@ void Catalog::check_complete(const Settings& problem) const {
   }
 }
 
-Selection Catalog::select_for(const Instance& instance, const Refusals& refused) {
+void Catalog::select(Chosen& chosen, const Refusals& refused) {
+  auto& [instance, selection, uses] = chosen;
   if (has_no_work(instance)) {
-    Selection nothing;
-    nothing.config = instance.config_at(instance.written_default());
-    nothing.reason = "the problem is empty, so nothing runs";
-    return nothing;
+    selection.config = instance.config_at(instance.written_default());
+    selection.reason = "the problem is empty, so nothing runs";
+    return;
   }
-  Selection selection = selector_.select(instance, refused);
+  selection = selector_.select(instance, refused);
   for (const std::string& warning : selection.warnings) log_.warn(warning);
-  if (selection.source != Source::exact && selection.source != Source::forced) {
-    problem_log_.note(instance);
-  }
+  if (selection.source != Source::exact && selection.source != Source::forced)
+    uses = problem_log_.note(instance);
   selector_.enforce(instance, selection);
-  return selection;
+}
+
+std::optional<Dispatch::Pick> Catalog::choose_quickly(std::span<const Value> problem) {
+  Dispatch* dispatch = selector_.dispatch();
+  if (dispatch == nullptr || log_.wants_info() || problem_log_.takes_more()) return std::nullopt;
+  return dispatch->choose(problem);
 }
 
 Catalog::Chosen Catalog::choose(const Settings& problem,
@@ -58,19 +62,19 @@ Catalog::Chosen Catalog::choose(const Settings& problem,
   check_complete(problem);
   const Selection& selection = chosen.selection;
   for (Refusals refused;;) {
-    chosen.selection = select_for(chosen.instance, refused);
+    select(chosen, refused);
     try {
       if (load) load(chosen);
       break;
     } catch (const DeviceFault&) {
       throw;
     } catch (const Error& error) {
-      if (!selection.entry) throw;
+      if (selection.origin() == nullptr) throw;
       const std::string_view cause = error.what();
       (selection.is_runner_up ? refused.runners_up : refused.winners)[selection.config.key()] =
           fmt::format("it cannot run ({})", cause.substr(0, cause.find(":\n")));
       log_.warn(fmt::format("passing over {} from {}: {}", selection.config.describe(),
-                            selection.folder.entry_file().string(), cause));
+                            selection.file().string(), cause));
     }
   }
   if (log_.wants_info()) {

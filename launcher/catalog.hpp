@@ -20,10 +20,16 @@ class Catalog {
   struct Chosen {
     Instance instance;
     Selection selection;
+    /// Set where the problem is logged. It lasts as long as the catalog.
+    UseCount* uses = nullptr;
   };
   /// `problem` must name every dimension: a forgotten size must not turn into a wrong grid.
   /// `load` tries the choice out. Where it throws Error for one from a cache, the next is chosen.
   Chosen choose(const Settings& problem, const std::function<void(const Chosen&)>& load = {});
+
+  /// The variant that choose() would give, without its reasons. Nothing where it would give none,
+  /// or has something to log. `problem` is in the space's order.
+  std::optional<Dispatch::Pick> choose_quickly(std::span<const Value> problem);
 
   [[nodiscard]] const Space& space() const { return *space_; }
   [[nodiscard]] Log& log() { return log_; }
@@ -31,7 +37,7 @@ class Catalog {
 
  private:
   void check_complete(const Settings& problem) const;
-  Selection select_for(const Instance& instance, const Refusals& refused);
+  void select(Chosen& chosen, const Refusals& refused);
 
   std::shared_ptr<const Space> space_;
   DeviceInfo device_;

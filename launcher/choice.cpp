@@ -30,7 +30,7 @@ detail::ChoiceState::ChoiceState(const Instance& instance, const Selection& sele
       reason(selection.reason),
       config(selection.config),
       problem(instance.problem()) {
-  static_assert(static_cast<int>(Match::forced) == static_cast<int>(Source::forced));
+  static_assert(static_cast<int>(Match::dispatched) == static_cast<int>(Source::dispatched));
   const Space& space = instance.space();
   if (space.driver) return;
   const Bindings bindings = instance.bind(config);

@@ -19,7 +19,7 @@ bool shares_binaries(const DeviceInfo& tuned_on, const DeviceInfo& here) {
 std::shared_ptr<DeviceKernel> KernelLoader::load(const Catalog::Chosen& chosen,
                                                  const KernelSpec& kernel,
                                                  const LaunchShape& shape) {
-  const auto& [instance, selection] = chosen;
+  const auto& [instance, selection, uses] = chosen;
   const std::string carveout = shape.shared_carveout ? std::to_string(*shape.shared_carveout) : "";
   // The problem can reach the code in many ways, even through the grid. Only the whole request
   // tells whether two sizes share a binary.
@@ -33,10 +33,8 @@ std::shared_ptr<DeviceKernel> KernelLoader::load(const Catalog::Chosen& chosen,
 
 std::shared_ptr<DeviceKernel> KernelLoader::load_stored(const Selection& selection,
                                                         const std::string& digest) {
-  if (!selection.entry ||
-      !shares_binaries(selection.entry->run_identity.device, context_->info())) {
-    return nullptr;
-  }
+  const RunIdentity* origin = selection.origin();
+  if (origin == nullptr || !shares_binaries(origin->device, context_->info())) return nullptr;
   const fs::path file = selection.folder.binary_file(digest);
   try {
     const auto bytes = read_file_if_present(file);

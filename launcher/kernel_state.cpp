@@ -49,7 +49,12 @@ void KernelState::prepare(const Problem& problem) {
 
 Choice KernelState::choice(const Problem& problem) {
   const Prepared* known = prepared_.find(Access::key(problem));
-  return Access::choice(known != nullptr ? known->choice : prepared_for(problem, false)->choice);
+  if (auto choice = known != nullptr ? known->choice : prepared_for(problem, false)->choice)
+    return Access::choice(std::move(choice));
+  const std::lock_guard lock(mutex_);
+  return *choices_.find_or_make(Access::key(problem), false, [&] {
+    return std::make_shared<const Choice>(Access::choice(prepare_anew(problem)->choice));
+  });
 }
 
 void KernelState::set_constant(std::string_view name, const Argument& buffer) {
@@ -81,6 +86,7 @@ void KernelState::run(const Prepared& prepared, Destination to,
 }
 
 inline void KernelState::submit(const Prepared& prepared, Destination to, Frame& frame) {
+  if (prepared.uses != nullptr) prepared.uses->add();
   if (passes_constants_ || !prepared.copies.empty() || !prepared.tuned_members.empty() ||
       prepared.awaits_capture.load(std::memory_order_relaxed)) {
     return submit_under_lock(prepared, to, frame);
@@ -114,16 +120,23 @@ std::shared_ptr<const KernelState::Prepared> KernelState::prepared_for(const Pro
                                                                        bool keep) {
   const std::lock_guard lock(mutex_);
   return prepared_.find_or_make(Access::key(problem), keep, [&] {
-    auto prepared = std::make_shared<Prepared>();
-    const Catalog::Chosen chosen = catalog_.choose(
-        Access::settings(problem), [&](const Catalog::Chosen& tried) { load(tried, *prepared); });
-    auto choice = std::make_shared<ChoiceState>(chosen.instance, chosen.selection);
-    choice->shape = prepared->shape;
-    choice->knows_grid = true;
-    prepared->choice = std::move(choice);
-    prepared->awaits_capture = catalog_.problem_log().captures();
-    return prepared;
+    const auto derived = keep ? nullptr : derive(problem);
+    return derived ? derived : prepare_anew(problem);
   });
+}
+
+std::shared_ptr<const KernelState::Prepared> KernelState::prepare_anew(const Problem& problem) {
+  auto prepared = std::make_shared<Prepared>();
+  const Catalog::Chosen chosen = catalog_.choose(
+      Access::settings(problem), [&](const Catalog::Chosen& tried) { load(tried, *prepared); });
+  auto choice = std::make_shared<ChoiceState>(chosen.instance, chosen.selection);
+  choice->shape = prepared->shape;
+  choice->knows_grid = true;
+  prepared->choice = std::move(choice);
+  prepared->uses = chosen.uses;
+  prepared->awaits_capture = catalog_.problem_log().captures();
+  if (chosen.selection.dispatcher) note_precedent(chosen, prepared);
+  return prepared;
 }
 
 void KernelState::load(const Catalog::Chosen& chosen, Prepared& prepared) {

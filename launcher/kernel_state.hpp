@@ -31,7 +31,9 @@ class KernelState {
  private:
   /// All that a launch needs to know of its problem.
   struct Prepared {
+    /// Null for one that was derived from another.
     std::shared_ptr<const ChoiceState> choice;
+    UseCount* uses = nullptr;
     /// With the argument types of this problem and configuration.
     std::shared_ptr<const Space> space;
     std::shared_ptr<const Signature> signature;
@@ -48,7 +50,23 @@ class KernelState {
     mutable std::atomic<bool> awaits_capture = false;
   };
 
+  /// A launch of a dispatcher's variant, from which those at other shapes can be derived.
+  struct Precedent {
+    const Dispatcher* dispatcher;
+    std::size_t variant;
+    Shape problem;
+    std::shared_ptr<const Prepared> prepared;
+  };
+
   std::shared_ptr<const Prepared> prepared_for(const Problem& problem, bool keep);
+  std::shared_ptr<const Prepared> prepare_anew(const Problem& problem);
+  // new_shapes.cpp
+  void note_precedent(const Catalog::Chosen& chosen, std::shared_ptr<const Prepared> prepared);
+  const Precedent* find_precedent(const Dispatcher* dispatcher, std::size_t variant,
+                                  std::span<const Value> problem) const;
+  /// Null where the problem needs all the steps.
+  std::shared_ptr<const Prepared> derive(const Problem& problem);
+
   void load(const Catalog::Chosen& chosen, Prepared& prepared);
   void find_tuned_arguments(const Bindings& bindings, Prepared& prepared) const;
   void run(const Prepared& prepared, Destination to, std::span<const Argument> arguments);
@@ -72,6 +90,12 @@ class KernelState {
   KernelLoader loader_;
   Constants constants_;
   ProblemTable<Prepared> prepared_;
+  /// For the problems whose Prepared has none.
+  ProblemTable<Choice> choices_;
+  std::vector<Precedent> precedents_;
+  /// The positions of the dimensions that decide which binary is loaded.
+  std::vector<std::size_t> compiled_dimensions_;
+  Shape problem_values_;
 };
 
 }  // namespace warptune::detail

@@ -15,7 +15,16 @@ struct Lookup::State {
 
   std::mutex mutex;
   Catalog catalog;
-  ProblemTable<Choice> choices;
+  struct Known {
+    Choice choice;
+    UseCount* uses;
+
+    [[nodiscard]] const Choice& use() const {
+      if (uses != nullptr) uses->add();
+      return choice;
+    }
+  };
+  ProblemTable<Known> choices;
 };
 
 Lookup::Lookup(const std::filesystem::path& space, const Options& options) {
@@ -32,13 +41,14 @@ Lookup& Lookup::operator=(Lookup&& other) noexcept = default;
 Lookup::~Lookup() = default;
 
 Choice Lookup::choice(const Problem& problem) const {
-  if (const Choice* known = state_->choices.find(Access::key(problem))) return *known;
+  if (const State::Known* known = state_->choices.find(Access::key(problem))) return known->use();
   const std::lock_guard lock(state_->mutex);
-  return *state_->choices.find_or_make(Access::key(problem), false, [&] {
-    const auto [instance, selection] = state_->catalog.choose(Access::settings(problem));
-    return std::make_shared<const Choice>(
-        Access::choice(std::make_shared<const detail::ChoiceState>(instance, selection)));
+  const auto known = state_->choices.find_or_make(Access::key(problem), false, [&] {
+    const auto [instance, selection, uses] = state_->catalog.choose(Access::settings(problem));
+    return std::make_shared<const State::Known>(State::Known{
+        Access::choice(std::make_shared<const detail::ChoiceState>(instance, selection)), uses});
   });
+  return known->use();
 }
 
 }  // namespace warptune

@@ -22,7 +22,9 @@ class PlanSource {
       : catalog_(std::move(space), Access::state(device)->context->info(), options),
         chosen_(catalog_.choose(Access::settings(problem), [&](const Catalog::Chosen& tried) {
           try_out(tried, Access::state(device)->context);
-        })) {}
+        })) {
+    if (chosen_.uses != nullptr) chosen_.uses->add();
+  }
 
   [[nodiscard]] const Catalog::Chosen& chosen() const { return chosen_; }
 
@@ -44,7 +46,7 @@ class PlanSource {
   // The application acts on the choice before it asks for a kernel, which is too late to change it.
   void try_out(const Catalog::Chosen& chosen, const std::shared_ptr<DeviceContext>& context) {
     tried_.clear();
-    if (!chosen.selection.entry) return;
+    if (chosen.selection.origin() == nullptr) return;
     for (const KernelSpec* kernel : chosen.instance.kernels_of(chosen.selection.config)) {
       tried_[{context.get(), kernel}] = load_anew(chosen, context, *kernel);
     }

@@ -72,27 +72,54 @@ Value to_value(const Number& number) {
   }
 }
 
-Settings Access::settings(const Problem& problem) {
-  Settings settings;
-  const ProblemKey words = key(problem);
+namespace {
+
+void for_each_item(ProblemKey words, auto visit) {
   for (std::size_t i = 0; i < words.size();) {
     const auto heading = std::bit_cast<Heading>(words[i++]);
     const auto take_text = [&](std::size_t size) {
-      std::string text(reinterpret_cast<const char*>(words.data() + i), size);
+      const std::string_view text(reinterpret_cast<const char*>(words.data() + i), size);
       i += words_for(size);
       return text;
     };
-    Setting& setting = settings.items.emplace_back(Setting{take_text(heading.name_size), {}});
+    const std::string_view name = take_text(heading.name_size);
     if (heading.kind == text_kind) {
-      setting.value = take_text(heading.value_size);
+      visit(name, Value(std::string(take_text(heading.value_size))));
       continue;
     }
     Number number;
     number.kind = static_cast<Number::Kind>(heading.kind);
     number.bits = words[i++];
-    setting.value = to_value(number);
+    visit(name, to_value(number));
   }
+}
+
+}  // namespace
+
+Settings Access::settings(const Problem& problem) {
+  Settings settings;
+  for_each_item(key(problem), [&](std::string_view name, Value value) {
+    settings.items.push_back({std::string(name), std::move(value)});
+  });
   return settings;
+}
+
+bool Access::read_values(const Problem& problem, const Space& space, Value::List& values) {
+  constexpr std::size_t most_dimensions = 63;
+  const std::size_t count = space.problem.size();
+  if (count > most_dimensions) return false;
+  values.resize(count);
+  std::uint64_t named = 0;
+  std::size_t items = 0;
+  for_each_item(key(problem), [&](std::string_view name, Value value) {
+    ++items;
+    const auto dimension = std::ranges::find(space.problem, name, &Variable::name);
+    if (dimension == space.problem.end()) return;
+    const auto position = static_cast<std::size_t>(dimension - space.problem.begin());
+    named |= std::uint64_t{1} << position;
+    values[position] = std::move(value);
+  });
+  return items == count && named == (std::uint64_t{1} << count) - 1;
 }
 
 }  // namespace detail

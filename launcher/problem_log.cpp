@@ -4,10 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cache/policy.hpp"
 #include "core/device/context.hpp"
 #include "core/support/hash.hpp"
+#include "core/support/text.hpp"
 
 namespace warptune {
 namespace {
@@ -16,6 +18,7 @@ constexpr int problem_log_format = 1;
 // An application whose sizes never repeat must not fill the disk.
 constexpr std::size_t most_noted = 1000;
 constexpr std::size_t most_captured = 16;
+constexpr std::string_view uses_prefix = "uses-";
 
 /// A folder that is removed unless it was renamed.
 class DraftFolder {
@@ -47,10 +50,26 @@ LoggedProblem read_logged_problem(const fs::path& folder) {
                        json.at("problem"),
                        {}};
   if (fs::is_directory(folder / "arguments")) logged.arguments = fs::absolute(folder / "arguments");
+  double uses = 0;
+  for (const fs::path& file : list_folder(folder)) {
+    if (!file.filename().native().starts_with(uses_prefix)) continue;
+    if (const auto count = parse_number(trim(read_file(file)))) uses += count->real();
+  }
+  if (std::isfinite(uses)) logged.uses = std::max(uses, 1.0);
   return logged;
 }
 
 }  // namespace
+
+// A log that has been removed meanwhile stays so, and one that cannot be written has had its
+// warning.
+void UseCount::write() noexcept {
+  try {
+    if (const std::uint64_t count = count_; count > 0 && is_folder(file_.parent_path()))
+      replace_file(file_, fmt::format("{}\n", count), Durability::disposable);
+  } catch (const std::exception&) {
+  }
+}
 
 ProblemLog::ProblemLog(const Options& options, Log& log)
     : root_(options.problem_log),
@@ -68,14 +87,17 @@ fs::path ProblemLog::folder_of(const Instance& instance) const {
          folder_name(instance.problem());
 }
 
-void ProblemLog::note(const Instance& instance) {
-  if (root_.empty() || noted_.contains(instance.problem().key())) return;
+UseCount* ProblemLog::note(const Instance& instance) {
+  if (root_.empty()) return nullptr;
+  if (const auto known = noted_.find(instance.problem().key()); known != noted_.end())
+    return &known->second;
   const Space& space = instance.space();
   if (noted_.size() >= most_noted) {
-    return log_.warn(fmt::format("{} problems of '{}' are logged; further ones are not", most_noted,
-                                 space.name));
+    is_full_ = true;
+    log_.warn(fmt::format("{} problems of '{}' are logged; further ones are not", most_noted,
+                          space.name));
+    return nullptr;
   }
-  noted_.insert(instance.problem().key());
   const Json json{{"format", problem_log_format},
                   {"space", space.name},
                   {"space_file", space.path.string()},
@@ -86,6 +108,8 @@ void ProblemLog::note(const Instance& instance) {
   } catch (const Error& error) {
     log_.warn(fmt::format("cannot log a problem: {}", error.what()));
   }
+  const fs::path uses = folder_of(instance) / fmt::format("{}{}", uses_prefix, unique_token());
+  return &noted_.try_emplace(instance.problem().key(), uses).first->second;
 }
 
 void ProblemLog::capture(const Instance& instance,

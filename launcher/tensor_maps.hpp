@@ -20,6 +20,7 @@ class TensorMaps {
   TensorMaps(const Space& space, const Signature& signature, const Bindings& bindings,
              const DeviceContext& context);
 
+  [[nodiscard]] bool empty() const { return arguments_.empty() && members_.empty(); }
   [[nodiscard]] bool has_arguments() const { return !arguments_.empty(); }
   /// Points the frame at maps in `storage`, in place of the addresses. Allocates only to throw.
   void encode_arguments(std::span<const detail::Argument> given, Frame& frame,

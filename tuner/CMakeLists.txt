@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED)
 
 warptune_embed(support_kernels_h ${CMAKE_CURRENT_SOURCE_DIR}/measure/support_kernels.h)
 warptune_embed(page_css ${CMAKE_CURRENT_SOURCE_DIR}/tools/report/page/page.css)
-foreach(script dom charts results main)
+foreach(script dom charts results shapes main)
   warptune_embed(page_${script}_js ${CMAKE_CURRENT_SOURCE_DIR}/tools/report/page/${script}.js)
 endforeach()
 

@@ -55,6 +55,17 @@ std::vector<std::string> variables_in_cubin(std::string_view image) {
   return variables;
 }
 
+bool has_data_sections(std::string_view image) {
+  const auto file = record_at<Elf64_Ehdr>(image, 0, 0);
+  const auto names = record_at<Elf64_Shdr>(image, file.e_shoff, file.e_shstrndx);
+  for (std::size_t s = 0; s < file.e_shnum; ++s) {
+    const auto section = record_at<Elf64_Shdr>(image, file.e_shoff, s);
+    const auto name = bytes_from(image, names.sh_offset + section.sh_name, 1);
+    if (name.starts_with(".nv.global") || name.starts_with(".nv.constant3")) return true;
+  }
+  return false;
+}
+
 std::string_view code_of_kernel(std::string_view image, const std::string& symbol) {
   const auto file = record_at<Elf64_Ehdr>(image, 0, 0);
   const auto names = record_at<Elf64_Shdr>(image, file.e_shoff, file.e_shstrndx);

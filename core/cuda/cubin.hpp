@@ -10,6 +10,9 @@ namespace warptune::cuda {
 /// The symbols of the variables that a cubin defines.
 std::vector<std::string> variables_in_cubin(std::string_view image);
 
+/// Whether it has any __device__ or __constant__ data, the compiler's own included.
+bool has_data_sections(std::string_view image);
+
 /// The symbol of the variable that the source calls `name`, in whatever namespace it stands.
 std::optional<std::string> find_variable(const std::vector<std::string>& symbols,
                                          const std::string& name);

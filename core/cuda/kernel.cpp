@@ -70,6 +70,7 @@ class Kernel final : public DeviceKernel {
         module_(context_, driver().cuModuleUnload),
         compiled_(binary.resources),
         variables_(variables_in_cubin(binary.image)),
+        has_data_(has_data_sections(binary.image)),
         parameter_sizes_(binary.parameter_sizes) {
     const Current current(*context_);
     check_accepted(driver().cuModuleLoadData(module_.out(), binary.image.data()),
@@ -131,6 +132,8 @@ class Kernel final : public DeviceKernel {
     if (const auto variable = find_variable(name, bytes)) variable->assign({&queue}, {from}, bytes);
     return true;
   }
+
+  [[nodiscard]] bool has_state() const override { return has_data_; }
 
   std::unique_ptr<DeviceVariable> find_variable(const std::string& name,
                                                 std::size_t bytes) override {
@@ -267,6 +270,7 @@ class Kernel final : public DeviceKernel {
   CUfunction function_ = nullptr;
   Resources compiled_;
   std::vector<std::string> variables_;
+  bool has_data_;
   std::vector<std::size_t> parameter_sizes_;
   std::vector<const void*> pointers_;
   std::uint64_t opted_in_bytes_ = 0;

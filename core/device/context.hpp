@@ -121,6 +121,8 @@ class DeviceKernel {
   virtual bool set_constant(DeviceQueue& queue, const std::string& name, MemoryHandle from,
                             std::size_t bytes) = 0;
 
+  /// Whether its module holds memory that a launch or set_constant() can change.
+  [[nodiscard]] virtual bool has_state() const { return false; }
   /// Null where this build has none. Throws LaunchRefused where it has fewer than `bytes`.
   virtual std::unique_ptr<DeviceVariable> find_variable(const std::string& /*name*/,
                                                         std::size_t /*bytes*/) {

@@ -4,10 +4,6 @@
 
 namespace warptune {
 
-Variant::Variant(DeviceContext& context, const Binary& binary,
-                 const std::vector<ArgumentSpec>& arguments)
-    : specs_(arguments), kernel_(context.load(binary)) {}
-
 void Variant::set_constant(DeviceQueue& queue, std::size_t index, MemoryHandle memory,
                            std::size_t bytes) {
   const bool is_variable = kernel_->set_constant(queue, specs_[index].name, memory, bytes);

@@ -14,7 +14,8 @@ namespace warptune {
 class Variant {
  public:
   /// `arguments` must outlive this.
-  Variant(DeviceContext& context, const Binary& binary, const std::vector<ArgumentSpec>& arguments);
+  Variant(std::shared_ptr<DeviceKernel> kernel, const std::vector<ArgumentSpec>& arguments)
+      : specs_(arguments), kernel_(std::move(kernel)) {}
 
   /// Gives the constant-memory argument at `index` its contents. `memory` must outlive this.
   void set_constant(DeviceQueue& queue, std::size_t index, MemoryHandle memory, std::size_t bytes);
@@ -31,7 +32,7 @@ class Variant {
 
  private:
   const std::vector<ArgumentSpec>& specs_;
-  std::unique_ptr<DeviceKernel> kernel_;
+  std::shared_ptr<DeviceKernel> kernel_;
   std::map<std::size_t, std::unique_ptr<DeviceVariable>> variables_;
   /// By argument. Empty unless the back end takes constant memory as parameters.
   std::vector<MemoryHandle> constant_parameters_;

@@ -15,15 +15,11 @@ namespace warptune {
 /// A configuration, as one index into each parameter's values.
 using Point = std::vector<std::uint32_t>;
 
-/// Every combination of the listed problem values, with `given` in place of their dimensions'.
-/// A name may be given more than once. Throws InputError for one that the space lacks.
-std::vector<Settings> list_problems(const Space& space, const DeviceInfo& device,
-                                    const Settings& given = {});
-
 /// A space for one device and one problem, which fixes the parameters' values and default.
 class Instance {
  public:
-  /// A dimension that `problem` leaves out takes its default.
+  /// A dimension that `problem` leaves out takes its default, or where the filters refuse that, the
+  /// first value that they allow.
   Instance(std::shared_ptr<const Space> space, DeviceInfo device, const Settings& problem);
 
   /// The same on another device of this identity.

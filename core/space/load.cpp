@@ -139,6 +139,7 @@ std::shared_ptr<const Space> parse_space(ParsedFile file, const fs::path& path, 
   }
   read_kernels(root, *space);
   read_arguments(root, *space);
+  read_variants(root, *space);
   if (const YamlNode* timing = root.find("timing")) read_timing(*timing, *space);
   read_metrics(root, *space);
   if (const YamlNode* limits = root.find("limits")) read_limits(*limits, *space);
@@ -150,9 +151,9 @@ std::shared_ptr<const Space> parse_space(ParsedFile file, const fs::path& path, 
 
 const std::vector<std::string>& section_names() {
   static const std::vector<std::string> names{
-      "version",    "name",        "kernel",    "kernels", "driver",    "problem",
-      "parameters", "constraints", "compile",   "launch",  "arguments", "verify",
-      "timing",     "metrics",     "objective", "limits",  "search"};
+      "version",    "name",        "kernel",   "kernels",   "driver", "problem",
+      "parameters", "constraints", "variants", "compile",   "launch", "arguments",
+      "verify",     "timing",      "metrics",  "objective", "limits", "search"};
   return names;
 }
 

@@ -12,6 +12,7 @@ const Variable* variable_in_slot(const Space& space, std::size_t slot) {
 }
 
 std::optional<Value::List> possible_values(const Variable& variable) {
+  if (variable.range) return std::nullopt;
   Value::List values;
   for (const Expression& source : variable.values) {
     if (!source.names_used().empty()) return std::nullopt;

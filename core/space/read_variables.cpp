@@ -132,20 +132,26 @@ bool is_named_in_a_define_or_function(const std::string& name, const YamlNode& n
          });
 }
 
-void define(const YamlNode& root, bool is_problem, Space& space) {
+void define(const YamlNode& root, const YamlNode* section, bool is_problem, Space& space) {
   const Scope scope = scope_of(space, is_problem ? Sees::device : Sees::problem);
   std::vector<Variable>& variables = is_problem ? space.problem : space.parameters;
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    const YamlNode& node = root.find(is_problem ? "problem" : "parameters")->members()[i];
+    const YamlNode& node = section->members()[i];
     Variable& variable = variables[i];
-    if (node.is_map()) node.allow_keys({"values", "default", "define"});
+    std::vector<std::string> keys{"values", "default", "define"};
+    if (is_problem) keys.insert(keys.end(), {"range", "multiple_of"});
+    if (node.is_map()) node.allow_keys(keys);
     if (const YamlNode* mode = node.is_map() ? node.find("define") : nullptr) {
       variable.define = static_cast<Define>(mode->choice({"auto", "always", "never", "replace"}));
     }
     const ValueContext context{space, scope,
                                is_problem && variable.define == Define::never &&
                                    !is_named_in_a_define_or_function(variable.name, root, false)};
-    read_values(node.is_map() ? node.require("values", "[1, 2, 4]") : node, context, variable);
+    if (node.is_map() && (node.find("range") != nullptr || node.find("multiple_of") != nullptr)) {
+      read_range(node, scope, variable);
+    } else {
+      read_values(node.is_map() ? node.require("values", "[1, 2, 4]") : node, context, variable);
+    }
     if (const YamlNode* given = node.is_map() ? node.find("default") : nullptr) {
       variable.default_value = read_value(*given, context, false);
     }
@@ -162,10 +168,14 @@ bool names_a_measurement(std::string_view name) {
 }
 
 void read_variables(const YamlNode& root, Space& space) {
-  declare(root.find("problem"), space.problem, space);
+  const YamlNode* problem = root.find("problem");
+  space.lists_shapes = problem != nullptr && problem->is_list();
+  const YamlNode columns = space.lists_shapes ? columns_of_shapes(*problem) : YamlNode();
+  if (space.lists_shapes) problem = &columns;
+  declare(problem, space.problem, space);
   declare(root.find("parameters"), space.parameters, space);
-  define(root, true, space);
-  define(root, false, space);
+  define(root, problem, true, space);
+  define(root, root.find("parameters"), false, space);
   if (const YamlNode* constraints = root.find("constraints")) {
     const Scope scope = scope_of(space, Sees::parameters);
     for (const YamlNode* constraint : constraints->items()) {

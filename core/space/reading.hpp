@@ -30,6 +30,12 @@ bool names_a_measurement(std::string_view name);
 
 /// `problem`, `parameters` and `constraints`.
 void read_variables(const YamlNode& root, Space& space);
+/// A list of shapes, as the map from each dimension to its values in their order.
+YamlNode columns_of_shapes(const YamlNode& shapes);
+/// `range` and `multiple_of`.
+void read_range(const YamlNode& node, const Scope& scope, Variable& dimension);
+/// `variants`. It needs the kernels and the arguments.
+void read_variants(const YamlNode& root, Space& space);
 /// One `compile` section, whose keys replace those that `kernel` has.
 void read_compile(const YamlNode& compile, const Scope& scope, KernelSpec& kernel);
 /// The source and every header of the user's that the kernel may include, also by its options.

@@ -20,6 +20,12 @@ struct YamlNode;
 /// Whether a variable reaches the kernel as a macro, or replaces the source's own value.
 enum class Define : std::uint8_t { when_mentioned, always, never, replace };
 
+struct RangeSpec {
+  Expression low;
+  Expression high;
+  Expression multiple_of;
+};
+
 /// A parameter, or one dimension of the problem.
 struct Variable {
   std::string name;
@@ -27,8 +33,10 @@ struct Variable {
   std::size_t slot = 0;
   /// Each gives one value, or a list of them.
   std::vector<Expression> values;
-  std::optional<Expression> default_value;
+  std::optional<Expression> default_value{};
   Define define = Define::when_mentioned;
+  /// For a dimension, in place of `values`.
+  std::optional<RangeSpec> range{};
 };
 
 struct CompileOption {
@@ -97,6 +105,8 @@ struct VariableTypes {
   std::shared_ptr<const YamlNode> root;
 };
 
+constexpr std::size_t most_variants = 64;
+
 /// A YAML space as it was written, for any device and problem. Its bindings hold the device's
 /// fields, then the problem, then the parameters, then a fill's index, then the occupancy.
 struct Space {
@@ -106,8 +116,13 @@ struct Space {
   std::string name;
   std::vector<Backend> backends;
   std::vector<Variable> problem;
+  /// Whether the problem is a list of shapes. The dimensions' values then go together by position.
+  bool lists_shapes = false;
   std::vector<Variable> parameters;
+  /// Those that name no parameter are also the filters of the problems.
   std::vector<Expression> constraints;
+  /// Set where a dispatcher serves the problems, with at most so many configurations.
+  std::optional<std::size_t> variants;
   /// One, unless there is a driver.
   std::vector<KernelSpec> kernels;
   /// The library that holds the host loop, as it was written.

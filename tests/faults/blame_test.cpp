@@ -32,7 +32,7 @@ class UnblamedRecords : public ScaleSpace {
       const Finals finals{{{config(96), 2, 0, false, {2}}}, config(64).key(), {}, utc_timestamp()};
       text += to_line({{"finals", finals}}) + '\n';
     }
-    project.write(folder_.journal_folder() / journal_name(later.header, "later"), text);
+    project.write(folder_.journal_folder() / journal_name(later.header.started, "later"), text);
   }
 
   [[nodiscard]] std::string winner() { return choose_from(project.cache(), load()).config.key(); }

@@ -8,6 +8,7 @@
 #include "core/backends/discovery.hpp"
 #include "core/program/translate.hpp"
 #include "core/space/enumerate.hpp"
+#include "core/space/problems.hpp"
 #include "core/support/hash.hpp"
 #include "tuner/measure/array_file.hpp"
 #include "tuner/results/cached_sets.hpp"

@@ -5,6 +5,7 @@
 #include "cache/fingerprint.hpp"
 #include "core/space/argument_values.hpp"
 #include "core/space/enumerate.hpp"
+#include "core/space/problems.hpp"
 #include "core/support/hash.hpp"
 #include "tests/support/scale_space.hpp"
 #include "tuner/measure/array_file.hpp"

@@ -138,10 +138,12 @@ std::string number_text(const Value& number, ScalarType type) {
 }
 
 std::optional<std::string> why_untunable(const Instance& instance, const Settings& config) {
-  const DeviceInfo& device = instance.device();
-  const Bindings bindings = instance.bind(config);
   if (auto why = instance.why_unfit(config)) return why;
-  const Space& space = instance.space();
+  return why_too_large(instance.space(), instance.device(), instance.bind(config));
+}
+
+std::optional<std::string> why_too_large(const Space& space, const DeviceInfo& device,
+                                         const Bindings& bindings) {
   double total = 0;
   for (const BufferSpec& buffer : space.buffers) {
     if (!can_evaluate(buffer.size, bindings)) continue;

@@ -51,5 +51,8 @@ std::string number_text(const Value& number, ScalarType type);
 
 /// Why the configuration's launch or buffers cannot fit the device.
 std::optional<std::string> why_untunable(const Instance& instance, const Settings& config);
+/// The same for the buffers alone.
+std::optional<std::string> why_too_large(const Space& space, const DeviceInfo& device,
+                                         const Bindings& bindings);
 
 }  // namespace warptune

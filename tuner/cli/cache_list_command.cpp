@@ -3,6 +3,7 @@
 
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
+#include "tuner/tools/report/dispatch_summary.hpp"
 #include "tuner/tools/report/table.hpp"
 #include "tuner/tools/upkeep/inventory.hpp"
 
@@ -29,12 +30,19 @@ std::string holdings_text(const std::vector<Holding>& holdings) {
     const std::string& device = holding->device;
     Table table({"space", "problem", ">results", ">size", "updated (UTC)", ">time", "winner"});
     for (; holding != holdings.end() && holding->device == device; ++holding) {
+      std::string problem = holding->problem.describe();
+      std::string winner = "none";
+      for (const Dispatcher& dispatcher :
+           holding->dispatchers.value_or(std::vector<Dispatcher>())) {
+        problem += (problem.empty() ? "" : "; ") + dispatcher.region.describe();
+        winner = "dispatched";
+      }
       const char* mark = holding->verified || holding->imported ? "" : " (not verified)";
-      table.add({holding->space, holding->problem.describe(), std::to_string(holding->results),
+      table.add({holding->space, problem, std::to_string(holding->results),
                  format_bytes(static_cast<double>(holding->bytes)),
                  holding->updated.substr(0, sizeof "2026-01-31 09:54" - 1),
                  holding->time_ms ? format_duration(*holding->time_ms) : "",
-                 holding->winner ? holding->winner->describe() + mark : "none"});
+                 holding->winner ? holding->winner->describe() + mark : winner});
     }
     text += fmt::format("{}{}\n{}", text.empty() ? "" : "\n", device, table.render("  "));
   }
@@ -53,12 +61,16 @@ class CacheListCommand final : public Command {
     const CacheLayout cache(cache_);
     const std::vector<Holding> holdings = list_holdings(cache, filter_);
     Json entries = Json::array();
+    Json dispatchers = Json::array();
     for (const Holding& holding : holdings) {
       for (const std::string& damage : holding.damage) warn(damage);
-      entries.push_back(holding_json(holding));
+      if (!holding.dispatchers) entries.push_back(holding_json(holding));
+      for (const Dispatcher& dispatcher : holding.dispatchers.value_or(std::vector<Dispatcher>()))
+        dispatchers.push_back(describe_dispatcher(dispatcher));
     }
     if (json) {
-      print_json({{"cache", cache.root().string()}, {"entries", entries}});
+      print_json(
+          {{"cache", cache.root().string()}, {"entries", entries}, {"dispatchers", dispatchers}});
     } else if (holdings.empty()) {
       fmt::print("{} has no entry to list\n", cache.root().string());
     } else {

@@ -8,6 +8,7 @@
 #include "core/program/compiler_identity.hpp"
 #include "core/program/translate.hpp"
 #include "core/space/enumerate.hpp"
+#include "core/space/problems.hpp"
 #include "core/support/text.hpp"
 #include "tuner/base/buffer_plan.hpp"
 #include "tuner/base/interrupt.hpp"

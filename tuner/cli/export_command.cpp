@@ -81,8 +81,9 @@ const ResultSet& only_one_of(std::span<const ResultSet> sets) {
 }
 
 std::string text_in(const std::string& format, std::span<const ResultSet> sets,
+                    std::span<const Dispatcher> dispatchers,
                     const std::shared_ptr<const Space>& space) {
-  if (format == "header") return write_winners_header(sets);
+  if (format == "header") return write_winners_header(sets, dispatchers, space);
   if (format == "wisdom") return write_wisdom(sets);
   if (format == "t4") return write_t4(only_one_of(sets));
   if (format != "flags") return write_kernel_tuner(only_one_of(sets));
@@ -141,11 +142,13 @@ class ExportCommand final : public Command {
       warn(fmt::format("{} on {} was tuned without a reference, and is not verified",
                        set.describe(), set.device_name));
     }
+    if (!dispatchers_.empty() && format != "header")
+      warn("this format holds single problems. Only a header can hold the dispatcher");
     if (!problem_size_.empty()) set_problem_size(sets, problem_size_);
     if (format == "header" || format == "wisdom") warn_of_doubtful_winners(sets);
     if (format != "kernel-tuner" && format != "t4") warn_of_foreign_winners(sets);
     if (output_.empty() || output_ == "-") {
-      const std::string text = text_in(format, sets, filter.space);
+      const std::string text = text_in(format, sets, dispatchers_, filter.space);
       if (json && format == "flags") {
         Json described{{"format", format}, {"text", text}};
         described.update(build_of_winner(sets[0], filter.space));
@@ -173,7 +176,7 @@ class ExportCommand final : public Command {
     std::map<fs::path, std::string> texts;
     for (const auto& [file, members] : files) {
       refuse_to_replace_source(file);
-      texts[file] = text_in(format, members, filter.space);
+      texts[file] = text_in(format, members, dispatchers_, filter.space);
     }
     Json written = Json::array();
     for (const auto& [file, text] : texts) {
@@ -190,6 +193,7 @@ class ExportCommand final : public Command {
     std::vector<ResultSet> sets;
     for (ResultSource& source : results_.read(filter)) {
       for (DeviceResults& device : source.devices) {
+        std::ranges::move(device.dispatchers, std::back_inserter(dispatchers_));
         for (ResultSet& set : device.sets) {
           if (const auto inode = inode_of(set.origin)) origins_.insert(*inode);
           sets.push_back(std::move(set));
@@ -210,6 +214,7 @@ class ExportCommand final : public Command {
   std::string format_;
   std::string output_;
   std::set<std::pair<dev_t, ino_t>> origins_;
+  std::vector<Dispatcher> dispatchers_;
   std::string problem_size_;
 };
 

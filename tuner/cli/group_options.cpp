@@ -24,6 +24,13 @@ std::unique_ptr<DeviceGroup> GroupOptions::make_group(std::string& device) const
   return make_machine_group();
 }
 
+void GroupOptions::refuse_to_share(const Space& space) const {
+  if (!mpi_ && shard_.empty()) return;
+  throw InputError(
+      fmt::format("'{}' gets a dispatcher, which one process makes on one device. Leave out {}.",
+                  space.name, mpi_ ? "--mpi" : "--shard"));
+}
+
 void GroupOptions::apply(TuningOptions& options, bool strategy_was_given) const {
   if (shard_.empty()) return;
   options.shard = parse_shard(shard_);

@@ -15,6 +15,12 @@ class GroupOptions {
 
   /// Sets the shard, and a strategy that suits it.
   void apply(TuningOptions& options, bool strategy_was_given) const;
+  /// `device` is the value of --device.
+  [[nodiscard]] bool is_one_device(const std::string& device) const {
+    return !mpi_ && device != "all";
+  }
+  /// Throws InputError where the options would share the space's search among processes.
+  void refuse_to_share(const Space& space) const;
 
  private:
   bool mpi_ = false;

@@ -12,10 +12,13 @@ namespace warptune::cli {
 namespace {
 
 // What is lent may be a runner-up, or no finalist at all.
-Checks checks_of(const Entry& entry, const Settings& config) {
-  const auto finalist = std::ranges::find(entry.ranking, config.key(),
+Checks checks_of(const Selection& selection) {
+  if (selection.dispatcher) return selection.dispatcher->variants[selection.variant].checks;
+  if (!selection.entry) return {};
+  const std::vector<Finalist>& ranking = selection.entry->ranking;
+  const auto finalist = std::ranges::find(ranking, selection.config.key(),
                                           [](const Finalist& one) { return one.config.key(); });
-  return finalist != entry.ranking.end() ? finalist->checks : Checks();
+  return finalist != ranking.end() ? finalist->checks : Checks();
 }
 
 class QueryCommand final : public Command {
@@ -25,7 +28,7 @@ class QueryCommand final : public Command {
     options.add("--device", device_, "DEVICE",
                 "A device, or an identity in the cache (default: the best present)");
     options.add("--problem", problem_, "NAME=VALUE", "The problem (default: the first)");
-    options.add_flag("--strict", strict_, "Fail unless the match is exact");
+    options.add_flag("--strict", strict_, "Fail unless the match is exact or dispatched");
     options.add_cache(cache_);
   }
 
@@ -53,9 +56,9 @@ class QueryCommand final : public Command {
     selector.enforce(instance, selection);
 
     const bool timed_here = selection.source == Source::exact;
-    const Entry* entry = selection.entry.get();
-    const bool verified = entry != nullptr && entry->run_identity.verified;
-    const Checks checks = entry != nullptr ? checks_of(*entry, selection.config) : Checks();
+    const RunIdentity* origin = selection.origin();
+    const bool verified = origin != nullptr && origin->verified;
+    const Checks checks = checks_of(selection);
     if (json) {
       print_json(
           {{"config", selection.config},
@@ -72,14 +75,15 @@ class QueryCommand final : public Command {
            {"not_lent", checks.nearby_failure.empty() ? Json() : Json(checks.nearby_failure)},
            {"stale", selection.stale},
            {"retune", selection.retune},
-           {"entry", selection.entry ? Json(selection.folder.entry_file().string()) : Json()}});
+           {"variant", selection.dispatcher ? Json(selection.variant + 1) : Json()},
+           {"entry", origin != nullptr ? Json(selection.file().string()) : Json()}});
       return done;
     }
     fmt::print("config  {}\nmatch   {}\nreason  {}\n", selection.config.describe(),
                name_of(selection.source), selection.reason);
-    if (selection.entry) fmt::print("entry   {}\n", selection.folder.entry_file().string());
+    if (origin != nullptr) fmt::print("entry   {}\n", selection.file().string());
     for (const std::string& part : selection.differences) fmt::print("differs {}\n", part);
-    if (entry != nullptr) {
+    if (origin != nullptr) {
       std::vector<std::string> lines = describe_checks(checks, verified);
       if (verified && checks.is_empty() && !selection.is_runner_up)
         lines[0] += " only; 'warptune tune' adds the strict checks";

@@ -5,6 +5,8 @@
 
 #include "core/backends/discovery.hpp"
 #include "core/space/enumerate.hpp"
+#include "core/space/problems.hpp"
+#include "core/space/region.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
 #include "tuner/cli/common.hpp"
@@ -89,6 +91,7 @@ void print_description(const Instance& instance, const std::vector<Settings>& pr
                        {"exact", count.exact.has_value()},
                        {"problem", instance.problem()},
                        {"problems", problems},
+                       {"variants", space.variants ? Json(*space.variants) : Json()},
                        {"parameters", parameters},
                        {"default", by_default},
                        {"faults", faults}});
@@ -99,7 +102,10 @@ void print_description(const Instance& instance, const std::vector<Settings>& pr
              count_in_words(count), combinations, problem.empty() ? "" : " for ", problem,
              instance.device().name);
   if (!space.parameters.empty()) fmt::print("{}", table.render("  "));
-  if (problems.size() > 1) {
+  if (space.variants) {
+    fmt::print("  at most {} variants for {}\n", *space.variants,
+               region_of(space, instance.device()).describe());
+  } else if (problems.size() > 1) {
     Value::List described;
     for (const Settings& other : problems) described.emplace_back(other.describe());
     fmt::print("  {} problems: {}\n", problems.size(), abridged(described));

@@ -6,27 +6,15 @@
 #include "tuner/cli/failure.hpp"
 #include "tuner/cli/group_options.hpp"
 #include "tuner/cli/search_options.hpp"
-#include "tuner/run/logged_jobs.hpp"
+#include "tuner/cli/tune_jobs.hpp"
 #include "tuner/run/sanitizer.hpp"
 #include "tuner/search/strategy.hpp"
+#include "tuner/tools/report/dispatch_summary.hpp"
 #include "tuner/tools/report/progress.hpp"
 #include "tuner/tools/report/summary.hpp"
 
 namespace warptune::cli {
 namespace {
-
-// With several spaces, each takes the --problem values that it has a name for.
-Settings problem_for(const Space& space, Settings given,
-                     const std::vector<std::shared_ptr<const Space>>& all) {
-  const auto has = [](const Space& which, const Setting& setting) {
-    return std::ranges::count(which.problem, setting.name, &Variable::name) > 0;
-  };
-  std::erase_if(given.items, [&](const Setting& setting) {
-    return !has(space, setting) &&
-           std::ranges::any_of(all, [&](const auto& other) { return has(*other, setting); });
-  });
-  return given;
-}
 
 RunReport tune_with_progress(DeviceGroup& group, const TuningJob& job, const CacheLayout& cache,
                              const TuningOptions& options) {
@@ -36,22 +24,50 @@ RunReport tune_with_progress(DeviceGroup& group, const TuningJob& job, const Cac
           outcome.error};
 }
 
+/// Adds the runs that checked its variants to `runs`.
+RunReport dispatch_with_progress(const DispatchJob& job, const CacheLayout& cache,
+                                 const TuningOptions& options, Json& runs) {
+  Progress progress(title_of(job));
+  const DispatchOutcome outcome = tune_dispatcher(job, cache, options, progress);
+  for (const auto& [instance, check] : outcome.checks)
+    runs.push_back(summary_json(instance, check));
+  return {to_line(summary_json(job, outcome)), summary_text(job, outcome), outcome.error};
+}
+
+Json left_out_json(const TuneJobs& jobs) {
+  Json list = Json::array();
+  for (const auto& [instance, cause] : jobs.left_out) {
+    list.push_back({{"space", instance.space().name},
+                    {"device", instance.device().identity()},
+                    {"problem", instance.problem()},
+                    {"cause", cause}});
+  }
+  return list;
+}
+
 class TuneCommand final : public Command {
  public:
   void declare(OptionTable& options) override {
-    options.add("spaces", spaces_, "FILE", "YAML or T1 spaces");
-    options.add("--logged", logged_, "DIR",
+    options.add("spaces", request_.spaces, "FILE", "YAML or T1 spaces");
+    options.add("--logged", request_.logged, "DIR",
                 "Tune the problems that applications logged there, on their captured arguments");
-    options.add("--device", device_, "DEVICE",
+    options.add("--device", request_.device, "DEVICE",
                 "cuda:0, opencl:1, a back end or all (default: the best present)");
-    options.add("--problem", problem_, "NAME=VALUE",
+    options.add("--problem", request_.problem, "NAME=VALUE",
                 "Tune this value in place of the listed ones; may be repeated");
+    options.add(
+        "--problems", request_.problems_file, "FILE",
+        "Tune the shapes of this CSV or JSON file, or let them count most within the ranges");
     search_.declare(options);
     options.add_jobs(jobs_);
-    options.add("--l2", l2_, "STATE", "The cache's state at each launch (default: the space's)")
+    options
+        .add("--l2", request_.l2, "STATE",
+             "The cache's state at each launch (default: the space's)")
         .choices = {"warm", "cold"};
     options.add_flag("--retune", retune_, "Measure again what earlier runs measured");
-    options.add("--verify", verify_, "HOW", "'none' compares no output, and marks the results so")
+    options
+        .add("--verify", request_.verify, "HOW",
+             "'none' compares no output, and marks the results so")
         .choices = {"none"};
     options.add_flag("--sanitize", sanitize_, "Also run the finalists under compute-sanitizer");
     group_options_.declare(options);
@@ -62,18 +78,28 @@ class TuneCommand final : public Command {
     search_.check();
     warm_starts_ = search_.read_warm_starts();
     const CacheLayout cache(cache_);
-    int status = done;
-    const std::unique_ptr<DeviceGroup> group = group_options_.make_group(device_);
-    const std::vector<TuningJob> jobs = group->take_jobs(
-        [&] { return logged_.empty() ? plan_jobs(*group) : logged_jobs(*group, status); }, cache,
-        {.jobs = jobs_});
+    const bool is_one_device = group_options_.is_one_device(request_.device);
+    const std::unique_ptr<DeviceGroup> group = group_options_.make_group(request_.device);
+    TuneJobs planned;
+    const std::vector<TuningJob> jobs =
+        group->take_jobs([&] { return plan(*group, planned); }, cache, {.jobs = jobs_});
+    int status = planned.has_faults ? job_failed : done;
     // A sanitizer that is missing must show before the first search, and not after it.
     for (const TuningJob& job : jobs) static_cast<void>(sanitizer_for(job));
+    for (const DispatchJob& job : planned.dispatchers) static_cast<void>(sanitizer_for(job.first));
     catch_interrupts();
+    IdleWorkers idle;
+    const auto options_for = [&](const TuningJob& job) {
+      TuningOptions options = tuning_options(job.instance.space());
+      options.sanitizer = sanitizer_for(job);
+      if (is_one_device) options.workers.idle = &idle;
+      return options;
+    };
 
     Json runs = Json::array();
-    const auto show = [&](const RunReport& report) {
-      runs.push_back(Json::parse(report.json));
+    Json dispatchers = Json::array();
+    const auto show = [&](const RunReport& report, Json& list) {
+      list.push_back(Json::parse(report.json));
       if (!json) {
         fmt::print("{}\n", report.text);
         flush_output();
@@ -86,14 +112,18 @@ class TuneCommand final : public Command {
     std::vector<RunReport> unprinted;
     for (const TuningJob& job : jobs) {
       if (interrupt_signal() != 0) break;
-      TuningOptions options = tuning_options(job.instance.space());
-      options.sanitizer = sanitizer_for(job);
-      RunReport report = tune_with_progress(*group, job, cache, options);
-      group->prints_results() ? show(report) : unprinted.push_back(std::move(report));
+      RunReport report = tune_with_progress(*group, job, cache, options_for(job));
+      group->prints_results() ? show(report, runs) : unprinted.push_back(std::move(report));
     }
-    for (const RunReport& report : group->finish(unprinted)) show(report);
+    for (const RunReport& report : group->finish(unprinted)) show(report, runs);
     if (!group->prints_results()) return done;
-    if (json) print_json({{"runs", runs}});
+    for (const DispatchJob& job : planned.dispatchers) {
+      if (interrupt_signal() != 0) break;
+      show(dispatch_with_progress(job, cache, options_for(job.first), runs), dispatchers);
+    }
+    if (json)
+      print_json(
+          {{"runs", runs}, {"dispatchers", dispatchers}, {"left_out", left_out_json(planned)}});
     if (interrupt_signal() == 0) return status;
     fmt::print(stderr, "interrupted: all results so far are kept, and the same command resumes\n");
     return signal_base + interrupt_signal();
@@ -117,56 +147,21 @@ class TuneCommand final : public Command {
     return options;
   }
 
-  [[nodiscard]] std::vector<TuningJob> logged_jobs(const DeviceGroup& group, int& status) const {
-    if (!problem_.empty())
-      throw InputError("--logged names the problems, so it takes no --problem");
-    LoggedRequest request{logged_, {}, device_, {}};
-    if (!l2_.empty()) request.l2 = l2_ == "cold" ? L2State::cold : L2State::warm;
-    request.verifies = verify_.empty();
-    for (const std::string& path : spaces_) request.spaces.push_back(load_space(path));
-    LoggedJobs planned = plan_logged_jobs(request);
-    for (const std::string& warning : planned.warnings) warn(warning);
-    for (const std::string& fault : planned.faults) fmt::print(stderr, "error: {}\n", fault);
-    if (!planned.faults.empty()) status = job_failed;
-    for (TuningJob& job : planned.jobs) job.instance = group.on_own_device(job.instance);
-    return std::move(planned.jobs);
+  // A dispatcher's search needs all its results in one process.
+  std::vector<TuningJob> plan(const DeviceGroup& group, TuneJobs& planned) const {
+    planned = plan_tune_jobs(request_, group,
+                             [&](const Space& space) { static_cast<void>(tuning_options(space)); });
+    if (!planned.dispatchers.empty())
+      group_options_.refuse_to_share(planned.dispatchers[0].first.instance.space());
+    return std::move(planned.problems);
   }
 
-  // Every mistake in every space shows before the first one compiles.
-  [[nodiscard]] std::vector<TuningJob> plan_jobs(const DeviceGroup& group) const {
-    if (spaces_.empty()) throw InputError("a space is required, or --logged with a problem log");
-    const Settings given = given_problem(problem_);
-    std::vector<std::shared_ptr<const Space>> spaces;
-    for (const std::string& path : spaces_) {
-      Space space = *load_space(path);
-      static_cast<void>(tuning_options(space));
-      if (!l2_.empty()) space.l2 = l2_ == "cold" ? L2State::cold : L2State::warm;
-      if (!verify_.empty()) drop_reference(space);
-      spaces.push_back(std::make_shared<const Space>(std::move(space)));
-    }
-    std::vector<TuningJob> jobs;
-    for (const auto& space : spaces) {
-      for (const DeviceInfo& device : group.devices_for(*space, device_for(device_, *space))) {
-        for (const Settings& problem :
-             list_problems(*space, device, problem_for(*space, given, spaces))) {
-          jobs.emplace_back(Instance(space, device, problem));
-        }
-      }
-    }
-    return jobs;
-  }
-
-  std::vector<std::string> spaces_;
-  std::string logged_;
-  std::string device_;
-  std::vector<std::string> problem_;
+  TuneRequest request_;
   SearchOptions search_;
   std::vector<ResultSet> warm_starts_;
   /// 0: one for each core.
   std::uint64_t jobs_ = 0;
-  std::string l2_;
   bool retune_ = false;
-  std::string verify_;
   bool sanitize_ = false;
   GroupOptions group_options_;
   std::string cache_;

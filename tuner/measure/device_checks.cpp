@@ -78,10 +78,11 @@ CompileRequest support_kernel_request(Backend backend) {
   return request;
 }
 
-DeviceChecks::DeviceChecks(DeviceContext& context, DeviceQueue& queue, const Binary& support_kernel)
+DeviceChecks::DeviceChecks(DeviceContext& context, DeviceQueue& queue,
+                           std::shared_ptr<DeviceKernel> support_kernel)
     : device_(context.info()),
       queue_(queue),
-      kernel_(context.load(support_kernel)),
+      kernel_(std::move(support_kernel)),
       block_size_(std::min<std::uint64_t>(256, context.info().max_threads_per_block)),
       blank_(report_slots),
       reports_(context.allocate(blank_.size() * sizeof(Findings))) {}

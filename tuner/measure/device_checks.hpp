@@ -71,7 +71,8 @@ CompileRequest support_kernel_request(Backend backend);
 /// all in the order queued.
 class DeviceChecks {
  public:
-  DeviceChecks(DeviceContext& context, DeviceQueue& queue, const Binary& support_kernel);
+  DeviceChecks(DeviceContext& context, DeviceQueue& queue,
+               std::shared_ptr<DeviceKernel> support_kernel);
 
   /// Element i depends on `seed` and i alone. Integers take any width up to the type's.
   void fill_random(MemoryHandle memory, ScalarType type, std::uint64_t count, std::uint64_t seed,
@@ -106,7 +107,7 @@ class DeviceChecks {
 
   const DeviceInfo& device_;
   DeviceQueue& queue_;
-  std::unique_ptr<DeviceKernel> kernel_;
+  std::shared_ptr<DeviceKernel> kernel_;
   std::uint64_t block_size_;
   const std::vector<Findings> blank_;
   std::unique_ptr<DeviceMemory> reports_;

@@ -32,21 +32,21 @@ void try_gate(const DeviceResources& resources) {
 
 }  // namespace
 
-Measurer::Measurer(const Instance& instance, DeviceContext& context, const Binary& support_kernel,
+Measurer::Measurer(const Instance& instance, KeptKernels& kernels, const Binary& support_kernel,
                    Announce announce, bool has_guards)
     : space_(instance.space()),
       announce_(std::move(announce)),
-      queue_(context.make_queue()),
-      checks_(context, *queue_, support_kernel),
-      resources_{instance, context, *queue_, checks_, has_guards},
+      queue_(kernels.context().make_queue()),
+      checks_(kernels.context(), *queue_, kernels.load(support_kernel)),
+      resources_{instance, kernels.context(), *queue_, checks_, has_guards},
       arguments_(resources_),
-      trial_context_{resources_, arguments_, announce_, {}},
+      trial_context_{resources_, kernels, arguments_, announce_, {}},
       power_meter_(power_meter_for(instance)) {
   if (space_.driver) driver_.emplace(trial_context_);
   if (space_.driver && has_guards) try_gate(resources_);
   if (space_.l2 == L2State::warm) return;
-  const std::size_t bytes = flushed_bytes(context.info());
-  cache_flusher_ = context.allocate(bytes);
+  const std::size_t bytes = flushed_bytes(resources_.context.info());
+  cache_flusher_ = resources_.context.allocate(bytes);
   trial_context_.flush_cache = [this, bytes] {
     queue_->fill({cache_flusher_->handle(), 0}, 0, bytes);
   };
@@ -155,8 +155,9 @@ bool Measurer::needs_no_sample(double first_ms, std::optional<double> best_ms) c
   return trusts_few_timings(best_ms) && !power_meter_ && first_launch_suffices(first_ms, best_ms);
 }
 
-void Measurer::take_samples(Trial& trial, double first_ms, std::optional<double> best_ms,
+void Measurer::take_samples(Trial& trial, double first_ms, const Sampling& sampling,
                             Result& result) {
+  const std::optional<double>& best_ms = sampling.best_ms;
   const Stopwatch watch;
   std::vector<double>& samples = result.samples_ms;
   // The first run overstates a short kernel. One sample finds the batch length, and stays where
@@ -169,7 +170,8 @@ void Measurer::take_samples(Trial& trial, double first_ms, std::optional<double>
     samples = {trial.sample(expected_ms)};
     expected_ms = std::min(expected_ms, samples[0]);
   }
-  while (is_usable_time(samples.back()) && needs_more_samples(samples, best_ms, noisy) &&
+  while (is_usable_time(samples.back()) && samples.size() < sampling.most_samples &&
+         needs_more_samples(samples, best_ms, noisy) &&
          !(trusts_few_timings(best_ms) && is_settled(first_ms, samples, best_ms))) {
     samples.push_back(trial.sample(expected_ms));
   }
@@ -184,7 +186,7 @@ void Measurer::read_power(Trial& trial, Result& result) {
 }
 
 Result Measurer::measure(const Settings& config, const std::vector<Binary>& binaries,
-                         std::optional<double> best_ms, const fs::path& outputs_folder) {
+                         const Sampling& sampling, const fs::path& outputs_folder) {
   return attempt(config, [&](Result& result) {
     if (!binaries.empty()) result.resources = binaries[0].resources;
     const auto trial = load(space_.kernels[0], config, binaries);
@@ -192,12 +194,12 @@ Result Measurer::measure(const Settings& config, const std::vector<Binary>& bina
     const double first_ms = first_run(*trial);
     save_outputs(*trial, outputs_folder);
     verify(trial.get(), result, "");
-    if (needs_no_sample(first_ms, best_ms)) {
+    if (needs_no_sample(first_ms, sampling.best_ms)) {
       result.samples_ms = {first_ms};
       result.sampling_ms = first_ms;
       return;
     }
-    take_samples(*trial, first_ms, best_ms, result);
+    take_samples(*trial, first_ms, sampling, result);
     read_power(*trial, result);
     verify(trial.get(), result, "after repeated runs, ");
   });
@@ -207,8 +209,9 @@ Result Measurer::launch_once(const Instance& instance, DeviceContext& context,
                              const Binary& support_kernel, const Settings& config,
                              const std::vector<Binary>& binaries, const fs::path& outputs_folder) {
   context.allow_profiling(false);
+  KeptKernels kernels(context);
   Measurer measurer(
-      instance, context, support_kernel, [](Activity) {}, false);
+      instance, kernels, support_kernel, [](Activity) {}, false);
   return measurer.attempt(config, [&](Result& result) {
     const auto trial = measurer.load(instance.space().kernels[0], config, binaries);
     trial->describe_resources(result);

@@ -13,11 +13,17 @@
 
 namespace warptune {
 
+struct Sampling {
+  /// The time to beat. One that is far behind it gets few samples.
+  std::optional<double> best_ms;
+  std::size_t most_samples = SIZE_MAX;
+};
+
 /// Verifies and times candidates on a device. A candidate may hang it or ruin its context, so it
 /// lives in a worker process. `binaries` are those of the kernels that a configuration uses.
 class Measurer {
  public:
-  Measurer(const Instance& instance, DeviceContext& context, const Binary& support_kernel,
+  Measurer(const Instance& instance, KeptKernels& kernels, const Binary& support_kernel,
            Announce announce, bool has_guards = true);
 
   /// Fixes what candidates must match. The message of a valid result is a warning. The instance
@@ -33,10 +39,10 @@ class Measurer {
   Result examine_reference(const Settings& config, const std::vector<Binary>& binaries);
   [[nodiscard]] const ReferenceReport& report_on_reference();
 
-  /// Verifies, samples until the standing against `best_ms` is clear, and verifies again.
+  /// Verifies, samples until its standing is clear, and verifies again.
   /// What the first run leaves in the outputs is saved in `outputs_folder`, unless that is empty.
   Result measure(const Settings& config, const std::vector<Binary>& binaries,
-                 std::optional<double> best_ms, const fs::path& outputs_folder = {});
+                 const Sampling& sampling, const fs::path& outputs_folder = {});
 
   /// One run that is neither checked nor timed, and the only one that a profiler is shown.
   static Result launch_once(const Instance& instance, DeviceContext& context,
@@ -71,7 +77,7 @@ class Measurer {
 
   [[nodiscard]] bool trusts_few_timings(std::optional<double> best_ms) const;
   [[nodiscard]] bool needs_no_sample(double first_ms, std::optional<double> best_ms) const;
-  void take_samples(Trial& trial, double first_ms, std::optional<double> best_ms, Result& result);
+  void take_samples(Trial& trial, double first_ms, const Sampling& sampling, Result& result);
   void read_power(Trial& trial, Result& result);
 
   const Space& space_;

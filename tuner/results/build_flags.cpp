@@ -11,6 +11,7 @@
 #include "core/space/occupancy.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
+#include "tuner/results/tuned_space.hpp"
 
 namespace warptune {
 namespace {
@@ -125,16 +126,7 @@ WinnerBuild build_of_winner(const ResultSet& set, std::shared_ptr<const Space> s
                      " is from another tuner, so there is no space to say how its parameters reach "
                      "the compiler");
   }
-  if (!space && !is_file(set.run_identity->space_file)) {
-    throw InputError(
-        fmt::format("the space is no longer at {}. Name its file.", set.run_identity->space_file));
-  }
-  if (!space) space = load_space(set.run_identity->space_file);
-  const std::string changes =
-      describe_changes(set.run_identity->kernel, kernel_fingerprint(*space));
-  if (!changes.empty())
-    throw InputError(
-        fmt::format("the winner of {} is stale: {}. Tune again.", set.describe(), changes));
+  space = tuned_space(*set.run_identity, space, "the winner of " + set.describe());
   const std::vector<const Record*> ranked = set.ranked();
   if (ranked.empty()) throw InputError(set.describe() + " has no valid result");
 

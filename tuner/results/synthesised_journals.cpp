@@ -119,7 +119,7 @@ std::map<std::string, std::string> synthesise_journals(const EntryFolder& folder
     if (entry) journal.header.stands_for = entry->journals;
     journal.header.started = moment_of(journal.header.stands_for);
     std::string text = journal_text(journal);
-    const std::string name = journal_name(journal.header, digest(text));
+    const std::string name = journal_name(journal.header.started, digest(text));
     texts[name] = std::move(text);
   }
   return texts;

@@ -4,90 +4,15 @@
 #include <warptune/error.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "core/support/text.hpp"
+#include "tuner/results/cpp_expression.hpp"
 #include "tuner/results/cpp_names.hpp"
+#include "tuner/results/dispatcher_header.hpp"
 
 namespace warptune {
 namespace {
-
-std::string cpp_string(std::string_view text) {
-  std::string literal = "\"";
-  for (const char c : text) {
-    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    literal +=
-        is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-  }
-  return literal + '"';
-}
-
-/// The members of a struct, each of the narrowest type that holds all its values.
-class CppStruct {
- public:
-  explicit CppStruct(const std::vector<Settings>& rows) {
-    for (const Setting& setting : rows[0].items) {
-      const auto all = [&](const auto& test) {
-        return std::ranges::all_of(
-            rows, [&](const Settings& row) { return test(*row.find(setting.name)); });
-      };
-      Type type = Type::text;
-      if (all([](const Value& value) { return value.is_number() && std::isfinite(value.real()); }))
-        type = Type::real;
-      if (all([](const Value& value) { return value.is_integer(); })) type = Type::integer;
-      if (all([](const Value& value) { return value.kind() == Value::Kind::boolean; }))
-        type = Type::boolean;
-      members_.push_back({setting.name, cpp_identifier(setting.name, identifiers_), type});
-    }
-  }
-
-  [[nodiscard]] const std::set<std::string>& identifiers() const { return identifiers_; }
-
-  [[nodiscard]] std::string definition(std::string_view name) const {
-    constexpr std::array types{"bool", "long long", "double", "const char*"};
-    std::string text = fmt::format("struct {} {{\n", name);
-    for (const Member& member : members_)
-      text += fmt::format("  {} {};\n", types.at(static_cast<std::size_t>(member.type)),
-                          member.identifier);
-    return text + "};\n";
-  }
-
-  [[nodiscard]] std::string initialiser(const Settings& row) const {
-    std::vector<std::string> literals;
-    for (const Member& member : members_) {
-      const Value& value = *row.find(member.name);
-      if (member.type == Type::text) literals.push_back(cpp_string(value.str()));
-      if (member.type == Type::real) literals.push_back(Value(value.real()).str());
-      if (member.type == Type::integer) literals.push_back(Value(value.integer()).str());
-      if (member.type == Type::boolean) literals.emplace_back(value.truth() ? "true" : "false");
-    }
-    return "{" + join(literals, ", ") + "}";
-  }
-
-  /// The body of a function that tells how far apart `a` and `b` are: 1 where they are equal.
-  [[nodiscard]] std::string distance() const {
-    std::vector<std::string> factors;
-    factors.reserve(members_.size());
-    for (const Member& member : members_) {
-      factors.push_back(fmt::format(
-          "detail::{0}(a.{1}, b.{1})",
-          member.type == Type::text || member.type == Type::boolean ? "mismatch" : "ratio",
-          member.identifier));
-    }
-    return factors.empty() ? "1" : join(factors, " * ");
-  }
-
- private:
-  enum class Type : std::uint8_t { boolean, integer, real, text };
-  struct Member {
-    std::string name;
-    std::string identifier;
-    Type type;
-  };
-  std::vector<Member> members_;
-  std::set<std::string> identifiers_;
-};
 
 constexpr std::string_view header_preamble =
     R"(// Winners by device, written by 'warptune export'. It needs C++17 and nothing else.
@@ -109,6 +34,27 @@ constexpr double ratio(Number a, Number b) {
   return low > 0 ? high / low : 1 + high - low;
 }
 }  // namespace warptune_winners::detail
+#endif
+)";
+
+constexpr std::string_view dispatch_preamble = R"(
+#ifndef WARPTUNE_DISPATCH_DETAIL
+#define WARPTUNE_DISPATCH_DETAIL
+namespace warptune_winners::detail {{
+/// A feature of 0 marks a leaf, whose target is its ranking.
+struct Node {{
+  int feature;
+  int target;
+  double threshold;
+}};
+constexpr double alignment(double size) {{
+  const auto whole = static_cast<long long>(size < 1 ? 1 : size);
+  return static_cast<double>(whole & -whole);
+}}
+template <typename Number>
+constexpr bool is_within(Number size, long long low, long long high) {{
+  return static_cast<long long>(size) >= low && static_cast<long long>(size) <= high;
+}}{}}}  // namespace warptune_winners::detail
 #endif
 )";
 
@@ -201,16 +147,26 @@ constexpr double distance([[maybe_unused]] const Problem& a, [[maybe_unused]] co
 
 }  // namespace
 
-std::string write_winners_header(std::span<const ResultSet> sets) {
+std::string write_winners_header(std::span<const ResultSet> sets,
+                                 std::span<const Dispatcher> dispatchers,
+                                 const std::shared_ptr<const Space>& space) {
+  std::map<std::string, std::vector<const Dispatcher*>> dispatched;
+  for (const Dispatcher& dispatcher : dispatchers)
+    dispatched[dispatcher.run_identity.space].push_back(&dispatcher);
   std::map<std::string, std::vector<const ResultSet*>> by_title;
   for (const ResultSet& set : sets) {
-    if (!set.ranked().empty()) by_title[set.title()].push_back(&set);
+    if (!set.ranked().empty() && !dispatched.contains(set.title()))
+      by_title[set.title()].push_back(&set);
   }
-  if (by_title.empty()) throw InputError("none of these results is valid, so there is no winner");
+  if (by_title.empty() && dispatched.empty())
+    throw InputError("none of these results is valid, so there is no winner");
   std::string text(header_preamble);
   std::set<std::string> taken;
   for (const auto& [title, members] : by_title)
     text += header_namespace(cpp_identifier(title.empty() ? "kernel" : title, taken), members);
+  if (!dispatched.empty()) text += fmt::format(dispatch_preamble, cpp_arithmetic);
+  for (const auto& [title, members] : dispatched)
+    text += dispatcher_namespace(cpp_identifier(title, taken), members, space);
   return text;
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/backends/discovery.hpp"
+#include "core/space/problems_file.hpp"
 #include "launcher/problem_log.hpp"
 #include "tuner/measure/captured_arguments.hpp"
 
@@ -30,13 +31,39 @@ class LogPlanner {
                                               logged.problem.describe(), error.what()));
       }
     }
-    if (planned_.jobs.empty() && planned_.faults.empty()) {
+    for (const auto& [key, gathered] : gathered_) {
+      try {
+        plan_dispatcher(gathered);
+      } catch (const Error& error) {
+        planned_.faults.push_back(
+            fmt::format("cannot tune '{}': {}", gathered.space->name, error.what()));
+      }
+    }
+    if (planned_.jobs.empty() && planned_.dispatchers.empty() && planned_.faults.empty()) {
       planned_.warnings.push_back(request_.log.string() + " holds nothing to tune");
     }
     return std::move(planned_);
   }
 
  private:
+  /// The problems of one space and device that one dispatcher is to serve.
+  struct Gathered {
+    std::shared_ptr<const Space> space;
+    DeviceInfo device;
+    std::vector<WeightedProblem> problems;
+  };
+
+  void plan_dispatcher(const Gathered& gathered) {
+    const auto& [space, device, logged] = gathered;
+    const std::vector<WeightedProblem> problems = complete_problems(*space, device, logged);
+    if (problems.empty()) return;
+    if (needs_dispatcher(*space, device, {}, problems)) {
+      planned_.dispatchers.emplace_back(space, device, Settings(), problems);
+    } else {
+      planned_.jobs.emplace_back(Instance(space, device, problems[0].problem));
+    }
+  }
+
   void plan(const LoggedProblem& logged) {
     const std::shared_ptr<const Space> written = space_of(logged);
     if (!written) return;
@@ -44,6 +71,18 @@ class LogPlanner {
     if (request_.l2) space.l2 = *request_.l2;
     if (!request_.verifies) drop_reference(space);
     const DeviceInfo device = device_of(logged, space);
+    if (space.variants) {
+      Gathered& gathered = gathered_[{device.identity(), space.name}];
+      if (!gathered.space) gathered = {std::make_shared<const Space>(space), device, {}};
+      gathered.problems.push_back({logged.problem, logged.uses});
+      if (!logged.arguments.empty() && warned_.insert(space.name).second) {
+        planned_.warnings.push_back(
+            fmt::format("'{}' gets a dispatcher, which is tuned on the space's own inputs and not "
+                        "on the captured ones",
+                        space.name));
+      }
+      return;
+    }
     if (!seen_.insert({device.identity(), space.name, logged.problem.key()}).second) return;
 
     const Fingerprint stated = stated_conditions(space, device);
@@ -110,6 +149,7 @@ class LogPlanner {
   const LoggedRequest& request_;
   LoggedJobs planned_;
   std::map<fs::path, std::shared_ptr<const Space>> loaded_;
+  std::map<std::pair<std::string, std::string>, Gathered> gathered_;
   std::set<std::array<std::string, 3>> seen_;
   std::set<std::string> warned_;
 };

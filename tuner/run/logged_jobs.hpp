@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/run/tuning_run.hpp"
+#include "tuner/run/dispatch_run.hpp"
 
 namespace warptune {
 
@@ -17,6 +17,8 @@ struct LoggedRequest {
 
 struct LoggedJobs {
   std::vector<TuningJob> jobs;
+  /// For the spaces that have ranges or `variants`, with each problem weighted by its use.
+  std::vector<DispatchJob> dispatchers;
   /// Why a logged problem is left out. One such must not hold up the others.
   std::vector<std::string> faults;
   std::vector<std::string> warnings;

@@ -191,7 +191,9 @@ bool is_padded(const BufferSpec& buffer, const Instance& tuned, const Instance& 
   bool follows_problem = false;
   for (const Variable& dimension : nearby.space().problem) {
     const Value& size = bindings[dimension.slot];
-    if (size == tuned.base()[dimension.slot] || !uses_name(buffer.size, dimension.name)) continue;
+    if (!size.is_integer() || size == tuned.base()[dimension.slot] ||
+        !uses_name(buffer.size, dimension.name))
+      continue;
     follows_problem = true;
     // Rounding up spares room at this size only if the next size needs no more.
     Bindings larger = bindings;

@@ -40,15 +40,15 @@ class SingleRun {
       throw Error(fmt::format("nothing can be verified, because the reference failed with {}: {}",
                               name_of(result.status), result.message));
     }
-    measurer.start_measure(chosen_.config, binaries_of(candidate), std::nullopt,
-                           options.outputs_folder);
+    measurer.start_measure(chosen_.config, binaries_of(candidate), {}, options.outputs_folder);
     return await(measurer);
   }
 
  private:
   std::vector<std::string> request(std::vector<CompileJob> jobs) {
     // A binary of another architecture's winner would not load here.
-    const bool has_binaries = chosen_.entry && chosen_.source != Source::similar_device;
+    const bool has_binaries =
+        chosen_.origin() != nullptr && chosen_.source != Source::similar_device;
     std::vector<std::string> digests;
     for (CompileJob& job : jobs) {
       const std::string& digest = digests.emplace_back(job.request.digest());

@@ -61,7 +61,8 @@ bool StrictChecks::confirm(std::vector<Finalist>& ranking) {
   std::vector<Settings> configs;
   for (const Finalist& finalist : ranking) {
     runner_.note_time(finalist.time_ms);
-    if (configs.empty() || !space_.driver) configs.push_back(finalist.config);
+    if (configs.empty() || !space_.driver || run_.options.checks_all_finalists)
+      configs.push_back(finalist.config);
   }
   check_all(configs);
   const bool stands = is_valid(ranking[0].config);

@@ -23,6 +23,8 @@ struct TuningOptions {
   fs::path sanitizer;
   /// Where there are any, no search is made: these are measured and entered in the finals.
   std::vector<Settings> extra_finalists;
+  /// Of a host loop too, where otherwise the winner alone gets the strict checks.
+  bool checks_all_finalists = false;
   /// For a strategy that does not learn.
   Shard shard;
   WorkerOptions workers;

@@ -29,6 +29,8 @@ class TuningObserver {
   virtual void on_progress(const Tally& /*tally*/) {}
   virtual void on_finals() {}
   virtual void on_checks() {}
+  /// While a dispatcher is made: at the beginning of each step, and after each measurement.
+  virtual void on_step(const std::string& /*step*/, std::size_t /*measured*/, bool /*begins*/) {}
   virtual void on_warning(const std::string& /*message*/) {}
 };
 

@@ -180,7 +180,7 @@ void CheckRunner::compile_ahead(const Variation& variation, const std::vector<Se
 }
 
 void CheckRunner::finish() {
-  if (std::exchange(holds_other_inputs_, false)) measurer_.stop();
+  if (std::exchange(holds_other_inputs_, false)) measurer_.reset();
 }
 
 }  // namespace warptune

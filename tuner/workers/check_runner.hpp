@@ -37,7 +37,7 @@ class CheckRunner {
 
   /// Of the tuned inputs, after a check on them.
   [[nodiscard]] const ReferenceReport& tuned_reference() const { return tuned_reference_; }
-  /// Leaves the measuring process as the evaluator expects it: with the tuned inputs, or gone.
+  /// Leaves the measuring process as the evaluator expects it: with the tuned inputs, or with none.
   void finish();
 
  private:

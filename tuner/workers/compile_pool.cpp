@@ -36,7 +36,11 @@ CompilePool::CompilePool(const Instance& instance, const BinaryStore& store,
       macro_facts_(macro_facts(instance)),
       slots_(options_.workers),
       expects_front_ends_(device_.traits().compiles_to_ptx),
-      lost_binaries_(instance, options_.program) {}
+      lost_binaries_(instance, options_.program) {
+  for (Slot& slot : slots_) {
+    if (options_.idle != nullptr) slot.worker = options_.idle->take(Role::compile, instance);
+  }
+}
 
 std::string CompilePool::request(CompileJob job) {
   std::string digest = job.request.digest();
@@ -183,6 +187,7 @@ void CompilePool::use_one_process() {
     for (auto& [index, task] : slot.tasks) waiting_.push_front(std::move(task));
   }
   slots_ = std::vector<Slot>(1);
+  if (options_.idle != nullptr) options_.idle->stop();
 }
 
 void CompilePool::release_idle_workers() {
@@ -289,7 +294,13 @@ void CompilePool::stop() {
   unfinished_.clear();
   leaders_.clear();
   followers_.clear();
-  for (Slot& slot : slots_) slot = {};
+  // A worker that has run nvcc has this pool's folder as its TMPDIR.
+  const bool keeps = options_.idle != nullptr && !uses_one_process_ && !temporary_folder_;
+  for (Slot& slot : slots_) {
+    if (keeps && slot.worker && slot.size == 0)
+      options_.idle->keep(Role::compile, std::move(slot.worker));
+    slot = {};
+  }
 }
 
 std::vector<WorkerProcess*> CompilePool::busy_workers() const {

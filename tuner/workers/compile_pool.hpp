@@ -14,9 +14,9 @@
 #include "tuner/workers/compile_costs.hpp"
 #include "tuner/workers/compile_job.hpp"
 #include "tuner/workers/host_limits.hpp"
+#include "tuner/workers/idle_workers.hpp"
 #include "tuner/workers/lost_binaries.hpp"
 #include "tuner/workers/sharing/preprocessed.hpp"
-#include "tuner/workers/worker_process.hpp"
 
 namespace warptune {
 
@@ -36,6 +36,8 @@ struct CompilePoolOptions {
   std::size_t workers = 1;
   /// Whether to take the store's word that a request does not compile.
   bool reuses_failures = true;
+  /// Where set, processes are taken from here, and stop() leaves those without a job here.
+  IdleWorkers* idle = nullptr;
 };
 
 /// Compiles in worker processes, so that a compiler that hangs or crashes can be replaced. Requests
@@ -57,7 +59,7 @@ class CompilePool {
   enum class Order : std::uint8_t { as_requested, longest_first };
   /// Hands waiting requests to idle workers.
   void dispatch(Order order);
-  /// Drops the waiting requests and kills the workers.
+  /// Drops the waiting requests and gives up the workers.
   void stop();
 
   /// For a device that admits one process at a time, where a compiler holds a context: from here on

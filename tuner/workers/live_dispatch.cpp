@@ -13,6 +13,7 @@ void LiveEvaluator::use_one_process() {
   uses_one_process_ = compiling_turn_ = true;
   pool_.use_one_process();
   measurer_.stop();
+  measurer_.never_leave_idle();
   if (being_measured_) queue_.push_front(*std::exchange(being_measured_, std::nullopt));
 }
 
@@ -64,7 +65,7 @@ void LiveEvaluator::start_next(std::optional<double> best_cost) {
   } else {
     measurer_.start_measure(
         being_measured_->config, binaries(),
-        best_cost ? time_at_cost(instance_, being_measured_->config, *best_cost) : std::nullopt);
+        {best_cost ? time_at_cost(instance_, being_measured_->config, *best_cost) : std::nullopt});
   }
 }
 

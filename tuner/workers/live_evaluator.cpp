@@ -30,8 +30,8 @@ LiveEvaluator::LiveEvaluator(const Instance& instance, const BinaryStore& store,
                                   : usual_compile_workers(instance.device(), options.sharers)),
       capacity_(candidates_in_flight(instance.space(), compilers_)),
       collect_waits_(options.collect_waits),
-      pool_(instance, store, {options.program, compilers_, options.reuses_failures}),
-      measurer_(options.program, instance),
+      pool_(instance, store, {options.program, compilers_, options.reuses_failures, options.idle}),
+      measurer_(options.program, instance, options.idle),
       warn_(std::move(warn)),
       reference_{default_config(instance), {}, {}} {}
 
@@ -182,6 +182,10 @@ std::optional<Result> LiveEvaluator::take_measurement() {
   std::optional<Result> result = poll_measurer();
   if (!result) return std::nullopt;
   if (!being_measured_) {
+    if (!result->ok() && measurer_.last_job_had_predecessors()) {
+      measurer_.stop();  // An earlier problem's candidates may have left the process damaged.
+      return std::nullopt;
+    }
     if (!result->ok() && device_has_worked_) fail_device(result->message);
     if (!result->ok()) fail_reference(std::move(*result));
     device_has_worked_ = true;

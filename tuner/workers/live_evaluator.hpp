@@ -9,6 +9,7 @@
 #include "tuner/workers/compile_pool.hpp"
 #include "tuner/workers/device_watch.hpp"
 #include "tuner/workers/measurer_process.hpp"
+#include "tuner/workers/worker_options.hpp"
 
 namespace warptune {
 
@@ -18,19 +19,6 @@ class ReferenceFailed : public Error {
   ReferenceFailed(Result failure, const std::string& message)
       : Error(message), result(std::move(failure)) {}
   Result result;
-};
-
-struct WorkerOptions {
-  /// The warptune executable.
-  fs::path program = "/proc/self/exe";
-  /// Compiler processes. 0: as many as suit the machine and the device.
-  std::size_t jobs = 0;
-  /// How many evaluators run on the same cores.
-  std::size_t sharers = 1;
-  /// False for a caller that has others to attend to: collect() then returns at once.
-  bool collect_waits = true;
-  /// As in CompilePoolOptions.
-  bool reuses_failures = true;
 };
 
 /// Compiles on all cores ahead of the device, and times one candidate at a time. For a CPU device

@@ -33,17 +33,25 @@ std::string stamp_of_files(const Space& space) {
 
 }  // namespace
 
-MeasurerProcess::MeasurerProcess(fs::path program, const Instance& instance)
+MeasurerProcess::MeasurerProcess(fs::path program, const Instance& instance, IdleWorkers* idle)
     : program_(std::move(program)),
       instance_(instance),
-      files_stamp_(stamp_of_files(instance.space())) {}
+      files_stamp_(stamp_of_files(instance.space())),
+      idle_(idle),
+      spare_(idle != nullptr ? idle->take(Role::measure, instance) : nullptr) {}
+
+MeasurerProcess::~MeasurerProcess() {
+  reset();
+  if (idle_ != nullptr && spare_) idle_->keep(Role::measure, std::move(spare_));
+}
 
 void MeasurerProcess::warm_up() {
   if (worker_) return;
   if (stamp_of_files(instance_.space()) != files_stamp_) {
     throw Error("a data file or the driver changed during the run. Run it again.");
   }
-  worker_ = std::make_unique<WorkerProcess>(program_, "measure");
+  is_reused_ = spare_ != nullptr;
+  worker_ = spare_ ? std::move(spare_) : std::make_unique<WorkerProcess>(program_, "measure");
   // The text travels, so that a worker started after an edit still measures the same space.
   worker_->send({{"device", instance_.device()},
                  {"index", instance_.device().index},
@@ -58,8 +66,17 @@ void MeasurerProcess::warm_up() {
                  {"problem", instance_.problem()}});
 }
 
+// A host loop's library may keep its inputs in static variables, so its process serves one problem.
+void MeasurerProcess::reset() {
+  if (!worker_) return;
+  auto kept = busy() || instance_.space().driver ? nullptr : std::move(worker_);
+  stop();
+  spare_ = std::move(kept);
+}
+
 void MeasurerProcess::stop() {
   worker_.reset();
+  spare_.reset();
   job_.reset();
   jobs_started_ = 0;
   loaded_finalists_.clear();
@@ -70,7 +87,7 @@ void MeasurerProcess::start(const Settings& config, Json& job) {
   job["config"] = config;
   job_ = config;
   run_seconds_ = instance_.space().limits.run_seconds;
-  had_predecessors_ = jobs_started_++ > 1;
+  had_predecessors_ = jobs_started_++ > 1 || is_reused_;
   watch(Activity::housekeeping);
   reached_kernel_ = ran_kernel_ = false;
   worker_->send(job);
@@ -84,9 +101,11 @@ void MeasurerProcess::start_reference(const Settings& config, const std::string&
 
 void MeasurerProcess::start_measure(const Settings& config,
                                     const std::vector<std::string>& binaries,
-                                    std::optional<double> best_ms, const fs::path& outputs_folder) {
-  Json job{{"binaries", binaries}, {"outputs_folder", outputs_folder.string()}};
-  if (best_ms) job["best_ms"] = *best_ms;
+                                    const Sampling& sampling, const fs::path& outputs_folder) {
+  Json job{{"binaries", binaries},
+           {"outputs_folder", outputs_folder.string()},
+           {"most_samples", sampling.most_samples}};
+  if (sampling.best_ms) job["best_ms"] = *sampling.best_ms;
   start(config, job);
 }
 

@@ -8,7 +8,7 @@
 #include "cache/result.hpp"
 #include "core/space/instance.hpp"
 #include "tuner/measure/measurer.hpp"
-#include "tuner/workers/worker_process.hpp"
+#include "tuner/workers/idle_workers.hpp"
 
 namespace warptune {
 
@@ -16,17 +16,25 @@ namespace warptune {
 /// the process is gone, and the next job must be start_reference() again.
 class MeasurerProcess {
  public:
-  MeasurerProcess(fs::path program, const Instance& instance);
+  /// Takes its process from `idle`, where that has one, and leaves it there in the end.
+  MeasurerProcess(fs::path program, const Instance& instance, IdleWorkers* idle = nullptr);
+  MeasurerProcess(const MeasurerProcess&) = delete;
+  MeasurerProcess& operator=(const MeasurerProcess&) = delete;
+  ~MeasurerProcess();
 
   /// Starts the process, if there is none, so that it can open the device.
   void warm_up();
   void stop();
+  /// As stop(), but a process that can serve again is kept for the next start_reference().
+  void reset();
+  /// For a device that admits one process at a time.
+  void never_leave_idle() { idle_ = nullptr; }
 
   // Each starts one job, whose result comes from poll(). Binaries are packed.
   void start_reference(const Settings& config, const std::string& support_kernel,
                        const std::vector<std::string>& binaries);
   void start_measure(const Settings& config, const std::vector<std::string>& binaries,
-                     std::optional<double> best_ms, const fs::path& outputs_folder = {});
+                     const Sampling& sampling, const fs::path& outputs_folder = {});
   void start_retime(const Settings& config,
                     const std::function<std::vector<std::string>()>& binaries, double typical_ms);
   /// One of the strict checks' jobs, which CheckRunner makes. Its runs have this limit.
@@ -53,7 +61,11 @@ class MeasurerProcess {
   fs::path program_;
   const Instance& instance_;
   std::string files_stamp_;
+  IdleWorkers* idle_;
   std::unique_ptr<WorkerProcess> worker_;
+  /// It has a context, and waits to be told of a problem.
+  std::unique_ptr<WorkerProcess> spare_;
+  bool is_reused_ = false;
   std::optional<Settings> job_;
   Activity activity_ = Activity::housekeeping;
   double run_seconds_ = 0;

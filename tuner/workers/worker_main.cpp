@@ -30,32 +30,32 @@ void note_suspension(Result& result) {
     result.blame = blame_for(result.status, result.message, {.is_external = true});
 }
 
-void serve_measurements(Channel& channel, const Json& opening) {
-  // The context opens while the first kernels compile.
-  const auto context = open_device(device_in(opening));
+Instance instance_in(const Json& opening, DeviceInfo device) {
   const std::string with_sources = opening.at("packed");
   Space space = !with_sources.empty()
                     ? *unpack_space(with_sources)
                     : reload_space(opening.at("text"), opening.at("path").get<std::string>());
   space.l2 = opening.at("l2");
   if (const std::string captured = opening.at("captured"); !captured.empty()) {
-    space = Instance(std::make_shared<const Space>(space), context->info(), opening.at("problem"))
-                .space();
+    space = Instance(std::make_shared<const Space>(space), device, opening.at("problem")).space();
     use_captured_arguments(space, captured);
   }
   if (!opening.at("verifies")) drop_reference(space);
-  DeviceInfo device = context->info();
   device.uuid = opening.at("uuid");
-  const Instance instance(std::make_shared<const Space>(std::move(space)), device,
-                          opening.at("problem"));
-  const auto announce = [&](Activity activity) { channel.send({{"activity", activity}}); };
+  return {std::make_shared<const Space>(std::move(space)), device, opening.at("problem")};
+}
 
-  if (context->is_mps_client()) channel.send({{"mps", true}});
+/// Does the jobs for one space and problem. Gives the message that opens the next, if one comes.
+std::optional<Json> serve_problem(Channel& channel, const Instance& instance,
+                                  KeptKernels& kernels) {
+  const auto announce = [&](Activity activity) { channel.send({{"activity", activity}}); };
+  if (kernels.context().is_mps_client()) channel.send({{"mps", true}});
 
   SuspensionWatch suspensions;
   std::optional<Instance> varied;
   std::optional<Measurer> measurer;
   for (Json job; channel.receive(job);) {
+    if (job.contains("device")) return job;
     suspensions.take();
     const Settings config = job.at("config");
     std::vector<Binary> binaries;
@@ -66,10 +66,10 @@ void serve_measurements(Channel& channel, const Json& opening) {
       const auto variation = job.at("variation").get<Variation>();
       measurer.reset();  // Its buffers make room for the next one's.
       varied = instance_of(variation, instance);
-      measurer.emplace(*varied, *context, binary_in(job.at("support")), announce);
+      measurer.emplace(*varied, kernels, binary_in(job.at("support")), announce);
       result = measurer->run_reference(config, binaries, variation);
     } else if (!measurer) {
-      measurer.emplace(instance, *context, binary_in(job.at("support")), announce);
+      measurer.emplace(instance, kernels, binary_in(job.at("support")), announce);
       result = measurer->run_reference(config, binaries);
     } else if (job.contains("examine")) {
       result = measurer->examine_reference(config, binaries);
@@ -78,16 +78,25 @@ void serve_measurements(Channel& channel, const Json& opening) {
     } else if (job.contains("typical_ms")) {
       result = measurer->retime(config, binaries, job.at("typical_ms"));
     } else {
-      std::optional<double> best_ms;
-      if (job.contains("best_ms")) best_ms = job.at("best_ms").get<double>();
-      result =
-          measurer->measure(config, binaries, best_ms, job.at("outputs_folder").get<std::string>());
+      Sampling sampling{std::nullopt, job.at("most_samples")};
+      if (job.contains("best_ms")) sampling.best_ms = job.at("best_ms").get<double>();
+      result = measurer->measure(config, binaries, sampling,
+                                 job.at("outputs_folder").get<std::string>());
     }
     if (suspensions.take()) note_suspension(result);
     if (job.contains("report") && result.ok()) reply["reference"] = measurer->report_on_reference();
     reply.update({{"result", result}, {"is_corrupted", measurer->is_corrupted()}});
     channel.send(reply);
   }
+  return std::nullopt;
+}
+
+void serve_measurements(Channel& channel, const Json& first_opening) {
+  // The context opens while the first kernels compile.
+  const auto context = open_device(device_in(first_opening));
+  KeptKernels kernels(*context);
+  for (std::optional<Json> opening = first_opening; opening;)
+    opening = serve_problem(channel, instance_in(*opening, context->info()), kernels);
 }
 
 }  // namespace

@@ -80,7 +80,14 @@ class Problem {
   std::vector<std::uint64_t> spilled_;
 };
 
-enum class Match : std::uint8_t { exact, nearest_problem, similar_device, default_config, forced };
+enum class Match : std::uint8_t {
+  exact,
+  nearest_problem,
+  similar_device,
+  default_config,
+  forced,
+  dispatched
+};
 
 /// The configuration that runs for a problem, and why. Cheap to copy.
 class Choice {

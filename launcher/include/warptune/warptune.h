@@ -112,7 +112,8 @@ typedef enum warptune_match {
   WARPTUNE_MATCH_NEAREST_PROBLEM = 1,
   WARPTUNE_MATCH_SIMILAR_DEVICE = 2,
   WARPTUNE_MATCH_DEFAULT = 3,
-  WARPTUNE_MATCH_FORCED = 4
+  WARPTUNE_MATCH_FORCED = 4,
+  WARPTUNE_MATCH_DISPATCHED = 5
 } warptune_match;
 
 /* Texts last as long as the choice, which must not be NULL. */

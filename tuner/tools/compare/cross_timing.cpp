@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/backends/discovery.hpp"
+#include "core/space/problems.hpp"
 
 namespace warptune {
 namespace {

@@ -93,6 +93,7 @@ class SourceReader {
     for (DeviceResults& device : source_.devices) {
       device.argument = argument;
       apply_filter(device);
+      if (filter_.problem.items.empty()) add_dispatchers(device);
     }
     return std::move(source_);
   }
@@ -252,6 +253,30 @@ class SourceReader {
                                              describe_changes(set.run_identity->kernel, present)));
     }
     device.sets = sorted_by_size(std::move(kept));
+  }
+
+  // A dispatcher has entries beside it, so those that were kept say where to look.
+  void add_dispatchers(DeviceResults& device) {
+    if (device.cache.empty() || (filter_.space && !filter_.space->variants)) return;
+    std::map<std::string, const ResultSet*> latest;
+    const auto precedence = [&, present = filter_.space ? kernel_fingerprint(*filter_.space)
+                                                        : Fingerprint()](const ResultSet& set) {
+      return std::pair(set.run_identity->kernel == present, set.last_run);
+    };
+    for (const ResultSet& set : device.sets) {
+      if (!set.run_identity || set.imported) continue;
+      const ResultSet*& known = latest[set.space];
+      if (known == nullptr || precedence(set) > precedence(*known)) known = &set;
+    }
+    for (const auto& [space, set] : latest) {
+      const fs::path version = CacheLayout(device.cache).space_folder(device.identity, space) /
+                               digest_of(set->run_identity->kernel);
+      if (is_folder(source_.argument) &&
+          !is_within(fs::weakly_canonical(version), fs::canonical(source_.argument)))
+        continue;
+      std::ranges::move(load_dispatchers({version / DispatchFolder::name}, source_.warnings),
+                        std::back_inserter(device.dispatchers));
+    }
   }
 
   const ResultFilter& filter_;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/support/files.hpp"
+#include "cache/dispatcher.hpp"
 #include "tuner/results/result_set.hpp"
 
 // From what people name on a command line to the results behind it.
@@ -17,6 +17,8 @@ struct DeviceResults {
   fs::path cache;
   std::string identity;
   std::vector<ResultSet> sets;
+  /// Newest first, and for each space of one version of its kernel.
+  std::vector<Dispatcher> dispatchers{};
 };
 
 /// Whatever is left empty admits everything.

@@ -2,7 +2,7 @@
 
 #include "core/support/json.hpp"
 #include "tuner/tools/compare/comparison.hpp"
-#include "tuner/tools/report/sheet.hpp"
+#include "tuner/tools/report/dispatcher_diff.hpp"
 
 namespace warptune {
 
@@ -15,6 +15,7 @@ struct Diff {
   std::vector<DeviceResults> columns;
   std::vector<std::string> labels;
   std::vector<Comparison> comparisons;
+  std::vector<DispatcherComparison> dispatchers;
 };
 
 /// How the devices differ.

@@ -95,6 +95,9 @@ Json diff_json(const Diff& diff) {
   json["comparisons"] = Json::array();
   for (const Comparison& comparison : diff.comparisons)
     json["comparisons"].push_back(comparison_json(comparison));
+  json["dispatchers"] = Json::array();
+  for (const DispatcherComparison& comparison : diff.dispatchers)
+    json["dispatchers"].push_back(dispatcher_comparison_json(comparison));
   return json;
 }
 

@@ -10,6 +10,7 @@
 #include "embedded/page_dom_js.hpp"
 #include "embedded/page_main_js.hpp"
 #include "embedded/page_results_js.hpp"
+#include "embedded/page_shapes_js.hpp"
 #include "tuner/tools/report/diff.hpp"
 
 namespace warptune {
@@ -147,6 +148,17 @@ std::string diff_page(const Diff& diff) {
   Json data{{"title", join(diff.labels, " \u00b7 ")},
             {"devices", section_json(devices_section(diff))},
             {"comparisons", Json::array()}};
+  for (const DispatcherComparison& comparison : diff.dispatchers) {
+    Json section = section_json(dispatcher_section(comparison, diff.labels));
+    Json dispatchers = dispatcher_comparison_json(comparison).at("dispatchers");
+    for (std::size_t i = 0; i < diff.labels.size(); ++i) {
+      if (dispatchers[i].is_null()) continue;
+      dispatchers[i].erase("file");
+      dispatchers[i]["label"] = diff.labels[i];
+      section["sets"].push_back(std::move(dispatchers[i]));
+    }
+    data["comparisons"].push_back(std::move(section));
+  }
   for (const Comparison& comparison : diff.comparisons) {
     Json section = section_json(comparison_section(comparison, diff.labels));
     for (std::size_t i = 0; i < diff.labels.size(); ++i) {
@@ -169,12 +181,13 @@ std::string diff_page(const Diff& diff) {
 <script id="data" type="application/json">{}</script>
 <script>
 "use strict";
-{}{}{}{}</script>
+{}{}{}{}{}</script>
 </body>
 </html>
 )",
                      embedded::page_css, as_script_data(data), embedded::page_dom_js,
-                     embedded::page_charts_js, embedded::page_results_js, embedded::page_main_js);
+                     embedded::page_charts_js, embedded::page_results_js, embedded::page_shapes_js,
+                     embedded::page_main_js);
 }
 
 }  // namespace warptune

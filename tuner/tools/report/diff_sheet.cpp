@@ -189,7 +189,9 @@ std::optional<Block> effects_block(const Comparison& comparison,
 }  // namespace
 
 Diff::Diff(std::vector<DeviceResults> devices)
-    : columns(std::move(devices)), labels(labels_of(columns)) {
+    : columns(std::move(devices)),
+      labels(labels_of(columns)),
+      dispatchers(compare_dispatchers(columns)) {
   for (const AlignedSets& aligned : align_sets(columns))
     comparisons.push_back(compare(aligned, labels));
 }
@@ -262,7 +264,15 @@ Section comparison_section(const Comparison& comparison, const std::vector<std::
 Sheet diff_sheet(const Diff& diff) {
   Sheet sheet{devices_section(diff)};
   Block lone{"", {heading_row("space", diff.labels)}};
+  std::set<std::string> dispatched;
+  for (const DispatcherComparison& comparison : diff.dispatchers) {
+    sheet.push_back(dispatcher_section(comparison, diff.labels));
+    dispatched.insert(comparison.leader().run_identity.space);
+  }
   for (const Comparison& comparison : diff.comparisons) {
+    // The entries of such a space are at shapes of each device's own choosing.
+    if (comparison.sides_with_results() == 1 && dispatched.contains(comparison.leader->title()))
+      continue;
     if (comparison.sides_with_results() > 1) {
       sheet.push_back(comparison_section(comparison, diff.labels));
     } else {

@@ -59,10 +59,18 @@ std::string Progress::status_line(const Tally& tally) const {
   return line;
 }
 
+// Plain lines grow rarer as a run goes on, so that a log of hours stays short.
+bool Progress::is_due() const {
+  return since_shown_.seconds() >=
+         (on_terminal_ ? 0.1 : std::clamp(since_start_.seconds() / 10, 2.0, 60.0));
+}
+
 void Progress::on_progress(const Tally& tally) {
-  // Plain lines grow rarer as a run goes on, so that a log of hours stays short.
-  const double pause = on_terminal_ ? 0.1 : std::clamp(since_start_.seconds() / 10, 2.0, 60.0);
-  if (since_shown_.seconds() >= pause) show(status_line(tally));
+  if (is_due()) show(status_line(tally));
+}
+
+void Progress::on_step(const std::string& step, std::size_t measured, bool begins) {
+  if (begins || is_due()) show(fmt::format("{}: {} measured", step, measured));
 }
 
 void Progress::on_finals() {

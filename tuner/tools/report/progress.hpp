@@ -18,10 +18,12 @@ class Progress final : public TuningObserver {
   void on_progress(const Tally& tally) override;
   void on_finals() override;
   void on_checks() override;
+  void on_step(const std::string& step, std::size_t measured, bool begins) override;
   void on_warning(const std::string& message) override;
 
  private:
   [[nodiscard]] std::string status_line(const Tally& tally) const;
+  [[nodiscard]] bool is_due() const;
   void show(const std::string& line);
   void erase_bar() const;
 

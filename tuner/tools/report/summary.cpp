@@ -114,14 +114,6 @@ std::string ranking_text(const Instance& instance, const TuningOutcome& outcome)
   return text;
 }
 
-// A compiler's log may open with warnings.
-std::string first_error(const std::string& message) {
-  const std::vector<std::string> lines = split(message, '\n');
-  const auto error =
-      std::ranges::find_if(lines, [](const std::string& line) { return contains(line, "error"); });
-  return error == lines.end() ? lines[0] : *error;
-}
-
 std::string failures_text(const Tally& tally) {
   std::string text;
   for (const auto& [status, first] : tally.first_failures) {
@@ -161,6 +153,14 @@ Json finalist_json(const Instance& instance, const TuningOutcome& outcome,
 }
 
 }  // namespace
+
+// A compiler's log may open with warnings.
+std::string first_error(const std::string& message) {
+  const std::vector<std::string> lines = split(message, '\n');
+  const auto error =
+      std::ranges::find_if(lines, [](const std::string& line) { return contains(line, "error"); });
+  return error == lines.end() ? lines[0] : *error;
+}
 
 std::string title_of(const Instance& instance) {
   const std::string problem = instance.problem().describe();

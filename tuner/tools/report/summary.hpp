@@ -15,4 +15,7 @@ std::string summary_text(const Instance& instance, const TuningOutcome& outcome)
 /// One item of `runs` in the output of `tune --json`.
 Json summary_json(const Instance& instance, const TuningOutcome& outcome);
 
+/// The line of a failure's message that says most.
+std::string first_error(const std::string& message);
+
 }  // namespace warptune

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <map>
 
+#include "cache/dispatcher.hpp"
 #include "cache/entry.hpp"
 #include "cache/known_results.hpp"
+#include "cache/survey_journal.hpp"
 #include "core/backends/discovery.hpp"
 #include "core/program/compiler_identity.hpp"
 #include "core/space/enumerate.hpp"
+#include "core/space/problems.hpp"
 #include "core/support/text.hpp"
 #include "tuner/measure/captured_arguments.hpp"
 #include "tuner/measure/preflight.hpp"
@@ -31,11 +34,7 @@ class Auditor {
 
   /// Without `space`, the one that the entry names is loaded.
   void check(const EntryFolder& folder, const std::shared_ptr<const Space>& space) {
-    Verdict verdict;
-    verdict.folder = folder.path;
-    const fs::path space_folder = folder.path.parent_path().parent_path();
-    verdict.device = space_folder.parent_path().filename().string();
-    verdict.space = space_folder.filename().string();
+    Verdict verdict = verdict_for(folder.path);
     verdict.problem = folder.problem().value_or(Settings());
 
     std::vector<std::string> damage;
@@ -45,27 +44,77 @@ class Auditor {
       for (const std::string& line : read_history(folder).damage) {
         if (std::ranges::count(damage, line) == 0) damage.push_back(line);
       }
-      if (entry) check_binaries(folder, *entry, damage);
+      if (entry) check_binaries(folder, entry->binaries, damage);
     } catch (const Error& error) {
       damage.emplace_back(error.what());
     }
     if (!entry && damage.empty()) return;
     if (entry) verdict.problem = entry->run_identity.problem;
-    const Judgement judgement = damage.empty() ? judge(folder, *entry, space)
-                                               : Judgement{State::damaged, join(damage, "; ")};
+    const auto judge_entry = [&](const std::shared_ptr<const Space>& present) {
+      return judge_current(folder, *entry, present);
+    };
+    conclude(std::move(verdict), damage.empty() ? judge(entry->run_identity, space, judge_entry)
+                                                : Judgement{State::damaged, join(damage, "; ")});
+  }
+
+  void check(const DispatchFolder& folder, const std::shared_ptr<const Space>& space) {
+    Verdict verdict = verdict_for(folder.path);
+    std::vector<std::string> damage;
+    std::optional<RunIdentity> run;
+    std::vector<Dispatcher> dispatchers;
+    try {
+      dispatchers = load_dispatchers(folder, damage);
+      run = read_survey(folder, nullptr, damage).latest;
+      if (!dispatchers.empty()) run = dispatchers[0].run_identity;
+      for (const Dispatcher& dispatcher : dispatchers) {
+        for (const Dispatcher::Variant& variant : dispatcher.variants)
+          check_binaries({folder.path}, variant.binaries, damage);
+      }
+    } catch (const Error& error) {
+      damage.emplace_back(error.what());
+    }
+    if (!run && damage.empty()) return;
+    const auto judge_dispatcher = [&](const std::shared_ptr<const Space>& present) -> Judgement {
+      if (!present->variants) return {State::superseded, "the space has no ranges or 'variants'"};
+      if (dispatchers.empty())
+        return {State::retune, "the run for its dispatcher was stopped early"};
+      const DeviceInfo* device = find_present(run->device);
+      const Instance instance(present, device != nullptr ? *device : run->device, {});
+      Fingerprint conditions = stated_conditions(*present, instance.device());
+      if (const auto compiler = device != nullptr ? installed_compiler(instance) : std::nullopt)
+        conditions["compiler"] = *compiler;
+      conditions.insert(run->conditions.begin(), run->conditions.end());
+      if (auto changes = describe_changes(run->conditions, conditions); !changes.empty())
+        return {State::retune, changes};
+      return {State::ok, "a dispatcher for " + dispatchers[0].region.describe()};
+    };
+    conclude(std::move(verdict), damage.empty() ? judge(*run, space, judge_dispatcher)
+                                                : Judgement{State::damaged, join(damage, "; ")});
+  }
+
+  std::vector<Verdict> verdicts;
+
+ private:
+  static Verdict verdict_for(const fs::path& folder) {
+    Verdict verdict;
+    verdict.folder = folder;
+    const fs::path space_folder = folder.parent_path().parent_path();
+    verdict.device = space_folder.parent_path().filename().string();
+    verdict.space = space_folder.filename().string();
+    return verdict;
+  }
+
+  void conclude(Verdict verdict, const Judgement& judgement) {
     verdict.state = judgement.state;
     verdict.reason = judgement.reason;
     verdict.kernel_changed = judgement.kernel_changed;
     verdicts.push_back(std::move(verdict));
   }
 
-  std::vector<Verdict> verdicts;
-
- private:
   // A missing binary is no damage: caches are often copied without them.
-  static void check_binaries(const EntryFolder& folder, const Entry& entry,
+  static void check_binaries(const EntryFolder& folder, const std::vector<std::string>& binaries,
                              std::vector<std::string>& damage) {
-    for (const std::string& digest : entry.binaries) {
+    for (const std::string& digest : binaries) {
       const auto packed = read_file_if_present(folder.binary_file(digest));
       if (packed && !unpack_binary(*packed)) {
         damage.push_back(folder.binary_file(digest).string() + " fails its checksum");
@@ -73,9 +122,9 @@ class Auditor {
     }
   }
 
-  Judgement judge(const EntryFolder& folder, const Entry& entry,
-                  std::shared_ptr<const Space> space) {
-    const RunIdentity& run_identity = entry.run_identity;
+  /// `if_current` has the last word where the space's kernel is still the one that was tuned.
+  Judgement judge(const RunIdentity& run_identity, std::shared_ptr<const Space> space,
+                  const std::function<Judgement(const std::shared_ptr<const Space>&)>& if_current) {
     if (!space && !is_file(run_identity.space_file)) {
       return {State::unchecked,
               fmt::format("there is no {}; name the space", run_identity.space_file)};
@@ -91,7 +140,7 @@ class Auditor {
         return {is_superseded(run_identity, space) ? State::superseded : State::stale, changes,
                 true};
       }
-      return judge_current(folder, entry, space);
+      return if_current(space);
     } catch (const InputError& error) {
       return {State::stale, error.what()};
     }
@@ -104,7 +153,7 @@ class Auditor {
     const auto current =
         cache_.folders(run_identity.device.identity(), space->name, kernel_fingerprint(*space));
     if (current.empty()) return false;
-    if (run_identity.space_file != space->path.string()) return true;
+    if (run_identity.space_file != space->path.string() || space->variants) return true;
     const auto listed = list_problems(*space, run_identity.device);
     return std::ranges::count(listed, run_identity.problem.key(), &Settings::key) == 0 ||
            is_file(
@@ -179,6 +228,8 @@ std::vector<Verdict> audit(const CacheLayout& cache, const std::vector<fs::path>
       for (const EntryFolder& folder : cache.folders(identity, space->name)) {
         auditor.check(folder, space);
       }
+      for (const DispatchFolder& folder : cache.dispatch_folders(identity, space->name))
+        auditor.check(folder, space);
     }
     if (auditor.verdicts.size() == before) {
       auditor.verdicts.push_back(
@@ -187,6 +238,8 @@ std::vector<Verdict> audit(const CacheLayout& cache, const std::vector<fs::path>
   }
   for (const std::string& identity : spaces.empty() ? devices : std::vector<std::string>()) {
     for (const EntryFolder& folder : cache.folders(identity)) auditor.check(folder, nullptr);
+    for (const DispatchFolder& folder : cache.dispatch_folders(identity))
+      auditor.check(folder, nullptr);
   }
   return std::move(auditor.verdicts);
 }

@@ -10,6 +10,7 @@
 #include "core/support/hash.hpp"
 #include "tuner/results/cached_sets.hpp"
 #include "tuner/results/result_file.hpp"
+#include "tuner/tools/upkeep/dispatch_upkeep.hpp"
 
 namespace warptune {
 namespace {
@@ -64,7 +65,13 @@ void describe_import(Holding& holding) {
 
 void describe_holding(Holding& holding, bool imported) {
   try {
-    imported ? describe_import(holding) : describe_entry({holding.path}, holding);
+    if (imported) {
+      describe_import(holding);
+    } else if (holding.path.filename() == DispatchFolder::name) {
+      describe_dispatch_folder({holding.path}, holding);
+    } else {
+      describe_entry({holding.path}, holding);
+    }
   } catch (const Error& error) {
     holding.of_newer_format = dynamic_cast<const NewerFormat*>(&error) != nullptr;
     holding.damage.emplace_back(error.what());
@@ -94,6 +101,8 @@ std::vector<Holding> list_holdings(const CacheLayout& cache, const HoldingFilter
   for (const std::string& device : cache.devices()) {
     for (const EntryFolder& folder :
          filter.space.empty() ? cache.folders(device) : cache.folders(device, filter.space))
+      add(folder.path, false);
+    for (const DispatchFolder& folder : cache.dispatch_folders(device, filter.space))
       add(folder.path, false);
   }
   for (const fs::path& file : imported_files(cache)) add(file, true);

@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "cache/dispatcher.hpp"
 #include "cache/journal.hpp"
 
 namespace warptune {
 
-/// An entry's folder, or an imported file.
+/// An entry's folder, that of a kernel's dispatchers, or an imported file.
 struct Holding {
   fs::path path;
   /// The name of the device's folder.
@@ -17,6 +18,8 @@ struct Holding {
   std::string space;
   Settings problem;
   bool imported = false;
+  /// Set for a folder of dispatchers. It is empty where a survey has not ended.
+  std::optional<std::vector<Dispatcher>> dispatchers;
   /// The configurations that have a result.
   std::size_t results = 0;
   std::optional<Settings> winner;

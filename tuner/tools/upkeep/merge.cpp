@@ -8,7 +8,7 @@
 #include "core/support/hash.hpp"
 #include "tuner/results/publish.hpp"
 #include "tuner/results/synthesised_journals.hpp"
-#include "tuner/tools/upkeep/inventory.hpp"
+#include "tuner/tools/upkeep/dispatch_upkeep.hpp"
 
 namespace warptune {
 namespace {
@@ -125,6 +125,13 @@ MergeOutcome merge_caches(const std::vector<CacheLayout>& sources, const CacheLa
     for (const std::string& device : source.devices()) {
       for (const EntryFolder& folder : source.folders(device))
         entries[in_target(folder.path)].push_back(folder);
+      for (const DispatchFolder& folder : source.dispatch_folders(device)) {
+        try {
+          merge_dispatch_folder(folder, {in_target(folder.path)}, outcome);
+        } catch (const NewerFormat& refusal) {
+          outcome.refusals.emplace_back(refusal.what());
+        }
+      }
     }
     for (const fs::path& file : imported_files(source))
       outcome.imports += merge_import(file, in_target(file)) ? 1 : 0;

@@ -31,7 +31,8 @@ function comparisonView(comparison) {
   const tabs = comparison.sets.map((set, i) => html("button", { click: () => choose(i) }, set.label));
   function choose(chosen) {
     tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", i === chosen));
-    charts.replaceChildren(...setCards(comparison.sets[chosen]));
+    const set = comparison.sets[chosen];
+    charts.replaceChildren(...(set.variants ? dispatcherCards(set) : setCards(set)));
   }
   choose(0);
   return [sheetCards(comparison), html("div", { id: "tabs", class: "controls" }, tabs), charts];

@@ -1,0 +1,142 @@
+#include "cache/dispatch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace warptune {
+
+std::optional<std::string> where_wrong(CacheReader& reader, const EntryFolder& beside,
+                                       const Settings& config, const Fingerprint& conditions) {
+  const auto verification_in = [](const Fingerprint& parts) {
+    const auto part = parts.find("verification");
+    return part != parts.end() ? part->second : "";
+  };
+  const std::string key = config.key();
+  for (const EntryFolder& folder : reader.indexed_as_wrong(beside, key)) {
+    const auto entry = reader.entry(folder);
+    if (entry && verification_in(entry->run_identity.conditions) != verification_in(conditions))
+      continue;
+    if (reader.was_wrong(folder, key)) return folder.path.filename().string();
+  }
+  return std::nullopt;
+}
+
+Dispatch::Dispatch(const Space& space, const Instance& any_problem, std::span<CacheReader> readers,
+                   std::string device, std::string version)
+    : space_(space),
+      any_problem_(any_problem),
+      readers_(readers),
+      device_(std::move(device)),
+      version_(std::move(version)) {
+  for (const Variable& dimension : space.problem) {
+    ranges_.push_back(dimension.range ? std::optional(evaluate_range(dimension, any_problem.base()))
+                                      : std::nullopt);
+  }
+  for (CacheReader& reader : readers) {
+    for (Dispatcher& dispatcher : reader.dispatchers(device_, version_)) add(std::move(dispatcher));
+  }
+}
+
+// The version's digest covers the names, so only a damaged file has others.
+void Dispatch::add(Dispatcher dispatcher) {
+  Stored stored{nullptr, {}, std::vector<Candidate>(dispatcher.variants.size())};
+  for (const Region::Dimension& dimension : dispatcher.region.dimensions) {
+    const auto own = std::ranges::find(space_.problem, dimension.name, &Variable::name);
+    if (own == space_.problem.end()) return;
+    stored.positions.push_back(static_cast<std::size_t>(own - space_.problem.begin()));
+  }
+  for (const Dispatcher::Variant& variant : dispatcher.variants) {
+    const auto has = [&](const Variable& parameter) { return variant.config.find(parameter.name); };
+    if (!std::ranges::all_of(space_.parameters, has)) return;
+  }
+  stored.dispatcher = std::make_shared<const Dispatcher>(std::move(dispatcher));
+  stored_.push_back(std::move(stored));
+}
+
+// A range that the space has narrowed since counts as it is now.
+bool Dispatch::serves(const Stored& stored) const {
+  const Region& region = stored.dispatcher->region;
+  bool is_within = region.ranges_contain(shape_);
+  for (std::size_t i = 0; is_within && i < shape_.size(); ++i) {
+    const std::optional<Range>& now = ranges_[stored.positions[i]];
+    is_within = !region.dimensions[i].range || (now && now->contains(shape_[i]));
+  }
+  const std::optional<double>& largest = stored.dispatcher->largest_size;
+  return (is_within && (!largest || size_of_shape(region, shape_) <= *largest)) ||
+         region.lists(shape_);
+}
+
+const std::optional<std::string>& Dispatch::fault_of(Stored& stored, std::size_t variant) {
+  std::string texts;
+  for (const Value& value : shape_) {
+    if (value.is_text()) texts.append(value.text()) += '\n';
+  }
+  const auto [known, is_new] = stored.candidates[variant].faults.try_emplace(texts);
+  if (!is_new) return known->second;
+  const Dispatcher& dispatcher = *stored.dispatcher;
+  const std::string problem = folder_name(dispatcher.region.problem_of(shape_));
+  for (CacheReader& reader : readers_) {
+    if (known->second) break;
+    known->second =
+        where_wrong(reader, reader.folder(device_, version_, problem),
+                    dispatcher.variants[variant].config, dispatcher.run_identity.conditions);
+  }
+  return known->second;
+}
+
+std::optional<Dispatch::Pick> Dispatch::choose(std::span<const Value> problem,
+                                               const Refuses& refuses) {
+  was_served_ = false;
+  for (Stored& stored : stored_) {
+    shape_.resize(stored.positions.size());
+    for (std::size_t i = 0; i < shape_.size(); ++i) shape_[i] = problem[stored.positions[i]];
+    if (!serves(stored)) continue;
+    was_served_ = true;
+    const Dispatcher& dispatcher = *stored.dispatcher;
+    coordinates_of(dispatcher.region, shape_, coordinates_);
+    for (const std::size_t variant : dispatcher.tree.ranking_for(coordinates_)) {
+      const Settings& config = dispatcher.variants[variant].config;
+      std::optional<FixedConfig>& tried = stored.candidates[variant].config;
+      if (!tried) tried.emplace(space_, any_problem_, config);
+      if (tried->fits(problem) && !fault_of(stored, variant) && !(refuses && refuses(config)))
+        return Pick{stored.dispatcher, variant, *tried};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string Dispatch::explain(const Pick& pick, const Instance& instance) {
+  const Dispatcher& dispatcher = *pick.dispatcher;
+  Stored& stored = *std::ranges::find(stored_, pick.dispatcher, &Stored::dispatcher);
+  const std::string leaf = dispatcher.tree.explain(dispatcher.region, coordinates_);
+  const std::size_t first = dispatcher.tree.ranking_for(coordinates_)[0];
+  std::string text =
+      fmt::format("the dispatcher for {} takes variant {} of {}", dispatcher.region.describe(),
+                  pick.variant + 1, dispatcher.variants.size());
+  if (!leaf.empty()) text += " where " + leaf;
+  if (first == pick.variant) return text;
+  const Settings& config = dispatcher.variants[first].config;
+  const std::optional<std::string>& fault = fault_of(stored, first);
+  std::optional<std::string> why =
+      fault ? "it was wrong at " + *fault : instance.why_excluded(config);
+  try {
+    if (!why) why = instance.why_unfit(config);
+  } catch (const InputError&) {
+    why = "its launch cannot be computed for this problem";
+  }
+  return fmt::format("{}; variant {} ({}) comes first, but {}", text, first + 1, config.describe(),
+                     why.value_or("it cannot be loaded"));
+}
+
+std::string Dispatch::explain_absence() const {
+  if (stored_.empty()) return {};
+  if (was_served_) return "; none of the dispatcher's variants can run it";
+  const Dispatcher& newest = *stored_[0].dispatcher;
+  return fmt::format("; it lies outside the dispatcher's shapes ({}{})", newest.region.describe(),
+                     newest.largest_size
+                         ? fmt::format(", with a product of at most {}", *newest.largest_size)
+                         : "");
+}
+
+}  // namespace warptune
