@@ -20,3 +20,7 @@ target_link_libraries(cluster-efficiency PRIVATE warptune_tuner)
 add_executable(dispatch-replay dispatch_replay.cpp)
 warptune_configure(dispatch-replay)
 target_link_libraries(dispatch-replay PRIVATE warptune_tuner)
+
+add_executable(new-shapes new_shapes.cpp)
+warptune_configure(new-shapes)
+target_link_libraries(new-shapes PRIVATE warptune_tuner)

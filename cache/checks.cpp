@@ -41,6 +41,7 @@ std::vector<std::string> describe_checks(const Checks& checks, bool verified) {
 void to_json(Json& json, const Checks& checks) {
   json = {{"passed", checks.passed}, {"plan", checks.plan}};
   if (!checks.not_made.empty()) json["not_made"] = checks.not_made;
+  if (!checks.nearby_constraints.empty()) json["nearby_constraints"] = checks.nearby_constraints;
   if (checks.nearby_failure.empty()) return;
   json["nearby_failure"] = checks.nearby_failure;
   json["failing_dimensions"] = checks.failing_dimensions;
@@ -50,6 +51,8 @@ void from_json(const Json& json, Checks& checks) {
   json.at("passed").get_to(checks.passed);
   json.at("plan").get_to(checks.plan);
   if (json.contains("not_made")) json.at("not_made").get_to(checks.not_made);
+  if (json.contains("nearby_constraints"))
+    json.at("nearby_constraints").get_to(checks.nearby_constraints);
   if (!json.contains("nearby_failure")) return;
   json.at("nearby_failure").get_to(checks.nearby_failure);
   json.at("failing_dimensions").get_to(checks.failing_dimensions);

@@ -31,6 +31,9 @@ struct Checks {
   /// lent to one that differs in any of the dimensions.
   std::string nearby_failure;
   std::vector<std::string> failing_dimensions;
+  /// The constraints on the problem that chose the nearby sizes, as they were written. Where one
+  /// does not hold, the finalist was never tried.
+  std::vector<std::string> nearby_constraints;
   /// A digest of what chose the checks and is no part of the conditions. While it stays the same
   /// they are not made again. Empty where the machine kept one from being made.
   std::string plan;

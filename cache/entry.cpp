@@ -81,6 +81,9 @@ std::optional<std::string> why_not_lent(const Entry& entry, const Settings& conf
   }
   if (own != nullptr && std::ranges::any_of(own->failing_dimensions, differs))
     return "it " + own->nearby_failure;
+  if (own != nullptr && own->plan.empty() && own->not_made.contains(check::nearby_sizes) &&
+      problem.key() != entry.run_identity.problem.key())
+    return "its check at nearby sizes was cut short, and the next 'warptune tune' makes it";
   const bool was_tried =
       own != nullptr && (own->has_passed(check::nearby_sizes) || !own->nearby_failure.empty());
   if (was_tried || first_failure == nullptr) return std::nullopt;

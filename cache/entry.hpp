@@ -30,7 +30,7 @@ struct Entry {
 };
 
 /// Why one of the entry's configurations must not run on another problem: it failed at a nearby
-/// size, or the winner did and it was never tried there.
+/// size, its check there was cut short, or the winner failed and it was never tried there.
 std::optional<std::string> why_not_lent(const Entry& entry, const Settings& config,
                                         const Settings& problem);
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/space/reading.hpp"
+
 namespace warptune {
 namespace {
 
@@ -46,6 +48,26 @@ std::optional<std::string> Lender::why_unusable(const Settings& config) const {
   }
 }
 
+// A constraint may have kept the check from the very sizes at which it fails, and be gone since.
+std::optional<std::string> Lender::why_unchecked(const Entry& entry, const Settings& config) const {
+  if (auto why = why_not_lent(entry, config, instance_.problem())) return why;
+  const Space& space = instance_.space();
+  for (const Finalist& finalist : entry.ranking) {
+    if (finalist.checks.nearby_constraints.empty() || finalist.config.key() != config.key())
+      continue;
+    for (const std::string& text : finalist.checks.nearby_constraints) {
+      if (std::ranges::count(space.constraints, text, &Expression::text) > 0) continue;
+      try {
+        if (Expression(text, scope_of(space, Sees::parameters)).holds(instance_.bind(config)))
+          continue;
+      } catch (const InputError&) {
+      }
+      return fmt::format("it was checked only where '{}' holds", text);
+    }
+  }
+  return std::nullopt;
+}
+
 Settings Lender::in_order(const Settings& config) const {
   Settings ordered;
   for (const Variable& parameter : instance_.space().parameters)
@@ -82,7 +104,7 @@ std::optional<Offer> Lender::best_of(Offer offer, const std::string& device, boo
   const std::string problem = offer.folder.path.filename();
   const bool is_own = device == wanted_.device && problem == wanted_.problem;
   auto unusable = why_unusable(offer.config);
-  if (!unusable) unusable = why_not_lent(*offer.entry, offer.config, instance_.problem());
+  if (!unusable) unusable = why_unchecked(*offer.entry, offer.config);
   const auto why = unusable ? unusable : faults_.against(offer.config, device);
   if (!why) return is_own ? std::nullopt : std::optional(std::move(offer));
   if (passed_over_.empty() && !is_own) {
@@ -100,7 +122,7 @@ std::optional<Offer> Lender::best_of(Offer offer, const std::string& device, boo
 std::optional<Offer> Lender::runner_up_of(Offer offer, const std::string& device) {
   const Entry& entry = *offer.entry;
   const auto fits = [&](const Settings& config) {
-    return !why_unusable(config) && !why_not_lent(entry, config, instance_.problem()) &&
+    return !why_unusable(config) && !why_unchecked(entry, config) &&
            !refused_.runners_up.contains(in_order(config).key());
   };
   const auto finalist = std::ranges::find_if(entry.ranking, fits, &Finalist::config);

@@ -43,10 +43,16 @@ class Lender {
 
   /// The best that fits and is not known to be wrong, of the nearest problem that has one.
   std::optional<Offer> nearest_on(const std::string& device);
+  /// What the caches hold against running it here, on this device.
+  std::optional<std::string> known_fault_of(const Settings& config) {
+    return faults_.against(config, wanted_.device);
+  }
   /// Of the first winner that was not lent, as a clause to add to a sentence. Empty if none.
   [[nodiscard]] const std::string& passed_over() const { return passed_over_; }
 
  private:
+  [[nodiscard]] std::optional<std::string> why_unchecked(const Entry& entry,
+                                                         const Settings& config) const;
   std::optional<Offer> best_of(Offer offer, const std::string& device, bool winner_only);
   std::optional<Offer> runner_up_of(Offer offer, const std::string& device);
 

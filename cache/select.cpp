@@ -70,6 +70,12 @@ class Selector::ProblemLookup {
   void take_default() {
     selection_.config = default_config(instance_);
     selection_.reason = account() + "; the space's default runs";
+    const auto fault = lender_.known_fault_of(selection_.config);
+    if (!fault) return;
+    selection_.reason += ", although " + *fault;
+    selector_.warnings_.push_back(
+        fmt::format("the default of '{}' runs for want of another configuration, although {}",
+                    instance_.space().name, *fault));
   }
 
   bool take(Offer offer, Source source, const std::string& reason) {

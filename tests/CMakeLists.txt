@@ -22,6 +22,7 @@ add_executable(warptune-tests
   device/own_build_test.cpp
   device/resuming_test.cpp
   device/run_command_test.cpp
+  device/shapes_test.cpp
   device/shared_work_test.cpp
   device/strict_checks_test.cpp
   device/surroundings_test.cpp
@@ -56,6 +57,7 @@ add_executable(warptune-tests
   unit/cache_test.cpp
   unit/command_test.cpp
   unit/compile_test.cpp
+  unit/dispatch_test.cpp
   unit/enumerate_test.cpp
   unit/expression_test.cpp
   unit/installation_test.cpp
@@ -63,6 +65,7 @@ add_executable(warptune-tests
   unit/metrics_test.cpp
   unit/nvrtc_input_test.cpp
   unit/preprocessed_test.cpp
+  unit/problems_test.cpp
   unit/reading_test.cpp
   unit/replay_test.cpp
   unit/search_test.cpp
@@ -101,7 +104,7 @@ add_dependencies(warptune-tests test_faults test_nvml)
 target_compile_definitions(warptune-tests PRIVATE
   WARPTUNE_MPIEXEC="$<$<TARGET_EXISTS:warptune_mpi>:${MPIEXEC_EXECUTABLE}>")
 
-foreach(topic header kernel_tuner pages)
+foreach(topic header kernel_tuner pages shapes)
   add_test(NAME Python.${topic} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh
     ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${topic}.py)
   set_tests_properties(Python.${topic} PROPERTIES TIMEOUT 600

@@ -169,6 +169,7 @@ void from_json(const Json& json, Region& region) {
     item.at("name").get_to(dimension.name);
     if (item.contains("values")) {
       dimension.values = values_from(item.at("values"));
+      if (dimension.values.empty()) throw Error("a dimension has no values");
       continue;
     }
     dimension.range = {bound(item.at("range").at(0)), bound(item.at("range").at(1)),

@@ -198,6 +198,48 @@ TEST_P(StrictChecks, ADefaultThatFailsAtOddSizesDoesNotCondemnAWinnerThatPasses)
   tune_and_listen();
   EXPECT_THAT(warnings, AllOf(HasSubstr("at n=859 the default"), Not(HasSubstr("not lent"))));
   EXPECT_EQ(query({"--problem", "n=1001"})["config"]["variant"], 1);
+  EXPECT_THAT(query()["checks_not_made"].dump(), HasSubstr("no reference can run there"));
+}
+
+TEST_P(StrictChecks, AFaultAtOtherSizesIsFoundWhateverHidesIt) {
+  struct Case {
+    std::string fault;
+    std::string problem;
+    std::string constraints;
+    std::string wrong_at;
+  };
+  const std::vector<Case> cases{{"n % 4 == 3", "n: [256], m: [8]", "", "n=259,m=8"},
+                                {"n != m", "n: [64], m: [64]", "", "n=64,m=128"},
+                                {"m > 1", "n: [256], m: [1]", "", "n=256,m=4"},
+                                {"m % 8 != 0", "n: [256], m: [32]",
+                                 "constraints: [variant != 0 or n % 64 == 0]", "n=256,m=34"}};
+  for (const auto& [fault, problem, constraints, wrong_at] : cases) {
+    write("out[i] = in[i] + (variant == 1 && " + fault + ");", "[0, 1]", constraints);
+    project.edit("kernel.cu", "int variant)", "int variant, int m)");
+    edit("n: [1000]", problem);
+    edit("value: variant}", "value: variant}\n  - {name: m, type: int32, value: m}");
+    edit("size: n}", "size: n * m}");
+    EXPECT_EQ(tune_and_listen()["best"]["config"]["variant"], 1) << fault;
+    EXPECT_EQ(query({"--problem", wrong_at})["config"]["variant"], 0) << fault;
+  }
+}
+
+TEST_P(StrictChecks, AWinnerIsNotLentBeyondAConstraintThatHasBeenRemoved) {
+  write("out[i] = in[i] + (variant == 1 && n % 4 != 0);", "[0, 1]",
+        "constraints: [variant == 0 or n % 4 == 0]");
+  tune_and_listen();
+  edit("constraints: [variant == 0 or n % 4 == 0]", "");
+  EXPECT_EQ(query({"--problem", "n=2000"})["config"]["variant"], 1);
+  const Json odd = query({"--problem", "n=2001"});
+  EXPECT_EQ(odd["config"]["variant"], 0);
+  EXPECT_THAT(odd["reason"], HasSubstr("checked only where"));
+}
+
+TEST_P(StrictChecks, ADefaultThatIsKnownToFailRunsWithAWarning) {
+  write("if (i < n / 8 * 8) out[i] = in[i];");
+  tune_and_listen();
+  EXPECT_THAT(warptune({"query", "--problem", "n=1001"}).err, HasSubstr("for want of another"));
+  EXPECT_EQ(warptune({"query"}).err, "");
 }
 
 TEST_P(StrictChecks, PaddingThatOnlyOtherSizesHaveIsNoFault) {

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "cache/dispatcher.hpp"
 #include "cache/entry.hpp"
 #include "core/backends/discovery.hpp"
 #include "core/program/translate.hpp"
@@ -118,6 +119,25 @@ void read_journal(std::string_view bytes) {
           "a journal changed in a round trip");
 }
 
+// Whatever a damaged dispatcher still reads as must lead to a variant.
+void read_dispatcher(std::string_view bytes) {
+  std::optional<Dispatcher> dispatcher;
+  try {
+    dispatcher = parse_dispatcher(bytes, "dispatcher");
+  } catch (const std::exception&) {
+    return;
+  }
+  const Region& region = dispatcher->region;
+  Shape shape;
+  for (const auto& [name, range, values] : region.dimensions)
+    shape.push_back(range ? Value(range->low) : values.at(0));
+  std::vector<double> coordinates;
+  coordinates_of(region, shape, coordinates);
+  require(dispatcher->tree.ranking_for(coordinates).size() == dispatcher->variants.size(),
+          "a ranking lacks a variant");
+  static_cast<void>(region.describe() + dispatcher->tree.explain(region, coordinates));
+}
+
 void read_results(std::string_view bytes) {
   const std::vector<ResultSet> sets = parse_result_file("file", std::string(bytes));
   for (const ResultSet& set : sets) {
@@ -134,6 +154,7 @@ void read_results(std::string_view bytes) {
 const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all{
       {"array", read_array},
+      {"dispatcher", read_dispatcher},
       {"expression", allowing_bad_input<read_expression>},
       {"journal", read_journal},
       {"results", allowing_bad_input<read_results>},

@@ -1,37 +1,8 @@
 """The pages of `diff --html` and `report`, in headless Chromium."""
 
 import itertools
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("there is no chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def open_page(browser, tmp_path):
-    """Opens a file. The test fails on a script error, and on any request for another file."""
-    page = browser.new_context(offline=True).new_page()
-    troubles = []
-    page.on("pageerror", lambda error: troubles.append(error))
-    page.on("console", lambda message: troubles.append(message.text))
-    page.on("request", lambda request: request.is_navigation_request() or troubles.append(request))
-
-    def go(name):
-        page.goto((tmp_path / name).as_uri())
-        return page
-
-    yield go
-    assert troubles == []
-    page.close()
 
 
 def grid(time_of):

@@ -90,21 +90,23 @@ class Exploration {
     return configs;
   }
 
-  // Constraints may open a configuration to some shapes alone, so each round asks at another.
+  // Constraints may open a configuration to some shapes alone, so several shapes are asked.
   void add_candidates(const SpeedModel& model, std::span<const WeightedShape> shapes,
                       std::size_t count) {
     if (shapes.empty()) return;
-    const Shape& first =
-        std::ranges::max(shapes, {}, [&](const WeightedShape& one) {
-          return std::ranges::count_if(
-              survey_.candidates(), [&](Candidate& known) { return known.fixed.fits(one.shape); });
-        }).shape;
-    const Instance instance = survey_.instance_at(rng_.chance(0.5) ? first : shapes[0].shape);
+    const Instance& any = survey_.any_problem();
     std::deque<Candidate> untried;
     std::vector<Candidate*> columns;
-    for (const Settings& config : untried_at(instance))
-      columns.push_back(
-          &untried.emplace_back(Candidate{config, {instance.space(), instance, config}}));
+    std::set<std::string> keys;
+    const std::size_t asked =
+        std::min(shapes.size(), count > new_candidates_per_round ? shapes.size() : 2);
+    for (std::size_t i = 0, first = rng_.below(shapes.size()); i < asked; ++i) {
+      for (const Settings& config :
+           untried_at(survey_.instance_at(shapes[(first + i) % shapes.size()].shape))) {
+        if (keys.insert(config.key()).second)
+          columns.push_back(&untried.emplace_back(Candidate{config, {any.space(), any, config}}));
+      }
+    }
     std::vector<Shape> plain;
     for (const WeightedShape& one : shapes) plain.push_back(one.shape);
     SpeedModel::Table table = model.predict(plain, columns);

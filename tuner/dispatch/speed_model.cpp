@@ -32,6 +32,9 @@ std::vector<float> SpeedModel::describe_shape(const Shape& shape) const {
                          ? static_cast<float>(std::log2(std::max(value, 0x1p-60)))
                          : logarithm_of(value));
   }
+  // The best speed at a shape depends on which configurations its constraints let in.
+  inputs.push_back(static_cast<float>(
+      std::ranges::count_if(probes_, [&](Candidate* probe) { return probe->fixed.fits(shape); })));
   return inputs;
 }
 
@@ -68,6 +71,10 @@ void SpeedModel::add_launch(std::span<const float> shape, const Candidate& candi
 
 SpeedModel::SpeedModel(Survey& survey, std::size_t trees)
     : survey_(survey), features_(features_of(survey.region())) {
+  constexpr std::size_t most_probes = 16;
+  for (Candidate& candidate : survey.candidates()) {
+    if (probes_.size() < most_probes) probes_.push_back(&candidate);
+  }
   std::vector<float> inputs;
   std::vector<float> targets;
   for (const SurveyedShape& surveyed : survey.shapes()) {

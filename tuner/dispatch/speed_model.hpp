@@ -31,6 +31,7 @@ class SpeedModel {
 
   const Survey& survey_;
   std::vector<Feature> features_;
+  std::vector<Candidate*> probes_;
   std::optional<ExtraTrees> trees_;
 };
 

@@ -61,7 +61,8 @@ Fault GuardedBuffer::describe_mismatch(const Findings& found) const {
                      Poison::usual));
   }
   // A strict check widens the space's tolerances, so what it finds is no matter of rounding.
-  if (found.hard_faults == 0 && poison_ == Poison::usual && !is_widened_)
+  if (found.hard_faults == 0 && poison_ == Poison::usual && !is_widened_ &&
+      (is_floating(type_) || found.worst_error() <= 2))
     message += describe_worst_error(found.worst_error(), found.worst_relative_error(), scale());
   return {Status::wrong_result, message};
 }

@@ -75,7 +75,8 @@ bool check_strictly(DispatchState& run, const Fit& fit) {
     Checks& checks = run.checks[candidate];
     if (finalist == outcome.ranking.end()) continue;
     // Nearby sizes decide about lending. The dispatcher's own shapes have been verified.
-    checks = {finalist->checks.passed, finalist->checks.not_made, {}, {}, finalist->checks.plan};
+    checks = {finalist->checks.passed, finalist->checks.not_made, {}, {}, {},
+              finalist->checks.plan};
     std::erase(checks.passed, check::nearby_sizes);
     checks.not_made.erase(check::nearby_sizes);
   }

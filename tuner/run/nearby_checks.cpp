@@ -4,10 +4,68 @@
 
 #include <algorithm>
 
+#include "core/space/fixed_config.hpp"
 #include "core/support/text.hpp"
 #include "tuner/run/strict_checks.hpp"
 
 namespace warptune {
+
+// Constraints may give each configuration sizes of its own. Those that agree share a reference.
+std::vector<StrictChecks::Visit> StrictChecks::plan_visits(
+    const std::vector<Settings>& configs, const std::vector<std::string>& dimensions) {
+  std::vector<Visit> visits;
+  const auto add = [&](const Settings& config, const std::optional<Settings>& problem, Side side) {
+    if (!problem) return false;
+    auto visit = std::ranges::find(visits, problem->key(),
+                                   [](const Visit& known) { return known.problem.key(); });
+    if (visit == visits.end()) visit = visits.insert(visit, {side, *problem, {}});
+    if (std::ranges::count(visit->configs, config.key(), &Settings::key) == 0)
+      visit->configs.push_back(config);
+    runner_.compile_ahead({*problem}, {config});
+    return true;
+  };
+  // A size of 1 may be a flag that cannot be 2, so those move apart from the others. A dimension
+  // that reaches the source costs a compilation each time that it moves.
+  std::vector<std::string> ones;
+  std::vector<std::string> sizes;
+  std::vector<std::string> at_run_time;
+  for (const std::string& name : dimensions) {
+    const bool is_one = run_.instance.problem().find(name)->integer() == 1;
+    (is_one ? ones : sizes).push_back(name);
+    if (!is_one &&
+        std::ranges::find(space_.problem, name, &Variable::name)->define == Define::never)
+      at_run_time.push_back(name);
+  }
+  for (const Settings& config : configs) {
+    for (const Side side : {Side::below, Side::above}) {
+      const auto& moving = &config == configs.data() && visits.empty() ? sizes : at_run_time;
+      // Values can be compared only where the default runs too, which may be at other sizes.
+      const bool has_one = add(
+          config, nearby_problem(run_.instance, {config, run_.default_config}, moving, side), side);
+      if (has_one && space_.driver) break;  // Each size costs a host loop a new process.
+      if (add(config, nearby_problem(run_.instance, {config}, moving, side), side) && space_.driver)
+        break;
+    }
+    add(config, nearby_problem(run_.instance, {config}, ones, Side::above), Side::above);
+  }
+  return visits;
+}
+
+void StrictChecks::note_nearby_failure(const Visit& visit, const Result& failure,
+                                       const std::vector<std::string>& dimensions) {
+  Checks& record = records_[failure.config.key()];
+  std::string message = excerpt(split(failure.message, '\n')[0], 200);
+  if (failure.overrun && failure.overrun->limit_seconds < space_.limits.run_seconds &&
+      !failure.overrun->while_compiling) {
+    message = fmt::format("a run took over {} s, which is far longer than at the tuned size",
+                          failure.overrun->limit_seconds);
+    record.plan.clear();  // A busy machine can do that too, so the next run tries again.
+  }
+  record.nearby_failure = fmt::format("fails at {} with {}: {}", visit.problem.describe(),
+                                      name_of(failure.status), message);
+  record.failing_dimensions =
+      dimensions.size() > 1 ? failing_dimensions(failure.config, visit.side) : dimensions;
+}
 
 void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
   const std::vector<std::string> dimensions = size_dimensions(run_.instance, run_.default_config);
@@ -15,61 +73,37 @@ void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
   if (!space_.captured_arguments.empty())
     return note_not_made(check::nearby_sizes, "captured arguments fit one size alone", configs);
 
-  // Constraints may give each configuration sizes of its own. Those that agree share a reference.
-  struct Visit {
-    Side side;
-    Settings problem;
-    std::vector<Settings> configs;
-  };
-  std::vector<Visit> visits;
-  // A dimension that reaches the source costs a compilation each time that it moves.
-  std::vector<std::string> at_run_time = dimensions;
-  std::erase_if(at_run_time, [&](const std::string& name) {
-    return std::ranges::find(space_.problem, name, &Variable::name)->define != Define::never;
-  });
-  for (const Settings& config : configs) {
-    for (const Side side : {Side::below, Side::above}) {
-      const bool is_first = &config == configs.data() && visits.empty();
-      const auto problem =
-          nearby_problem(run_.instance, config, is_first ? dimensions : at_run_time, side);
-      if (!problem) continue;
-      auto visit = std::ranges::find(visits, problem->key(),
-                                     [](const Visit& known) { return known.problem.key(); });
-      if (visit == visits.end()) visit = visits.insert(visit, {side, *problem, {}});
-      visit->configs.push_back(config);
-      runner_.compile_ahead({*problem}, {config});
-      if (space_.driver) break;  // Each size costs a host loop a new process.
-    }
-  }
-
-  std::set<std::string> tried;
+  std::set<std::string> compared;
   std::string obstacle = "no nearby size is allowed, or worth compiling for";
-  for (Visit& visit : visits) {
+  for (Visit& visit : plan_visits(configs, dimensions)) {
     std::erase_if(visit.configs, [&](const Settings& config) {
       return !records_[config.key()].nearby_failure.empty();
     });
     try {
-      const std::map<std::string, Result> failures = failures_at(visit.problem, visit.configs);
-      for (const Settings& config : visit.configs) tried.insert(config.key());
-      for (const auto& [key, failure] : failures) {
-        Checks& record = records_[key];
-        record.nearby_failure =
-            fmt::format("fails at {} with {}: {}", visit.problem.describe(),
-                        name_of(failure.status), excerpt(split(failure.message, '\n')[0], 200));
-        record.failing_dimensions = dimensions;
-        if (dimensions.size() > 1)
-          record.failing_dimensions = failing_dimensions(failure.config, visit.side);
+      const NearbyOutcome outcome = check_at(visit.problem, visit.configs);
+      for (const Settings& config : visit.configs) {
+        if (outcome.compared) compared.insert(config.key());
+        obstacle =
+            "no reference can run there, so only crashes, stray writes, NaN and unwritten elements "
+            "were looked for";
       }
+      for (const auto& [key, failure] : outcome.failures)
+        note_nearby_failure(visit, failure, dimensions);
     } catch (const InputError& error) {
       obstacle = split(error.what(), '\n')[0];  // Such as an input file that is too short.
     }
   }
   for (const Settings& config : configs) {
     Checks& record = records_[config.key()];
-    if (!tried.contains(config.key())) {
-      record.not_made[check::nearby_sizes] = obstacle;
-    } else if (record.nearby_failure.empty()) {
+    for (const Expression& constraint : space_.constraints) {
+      if (follows_problem(space_, constraint))
+        record.nearby_constraints.push_back(constraint.text());
+    }
+    if (!record.nearby_failure.empty()) continue;
+    if (compared.contains(config.key())) {
       record.passed.emplace_back(check::nearby_sizes);
+    } else {
+      record.not_made[check::nearby_sizes] = obstacle;
     }
   }
   if (!broken_nearby_.empty()) run_.warn(broken_nearby_);
@@ -77,8 +111,8 @@ void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
 }
 
 // Where there is no reference to trust, a configuration can still show a fault by itself.
-std::map<std::string, Result> StrictChecks::failures_at(const Settings& problem,
-                                                        const std::vector<Settings>& configs) {
+StrictChecks::NearbyOutcome StrictChecks::check_at(const Settings& problem,
+                                                   const std::vector<Settings>& configs) {
   if (configs.empty()) return {};
   Variation variation = variation_of(problem, Draw::first);
   const Instance nearby = instance_of(variation, run_.instance);
@@ -95,7 +129,7 @@ std::map<std::string, Result> StrictChecks::failures_at(const Settings& problem,
     CheckOutcome outcome = variation.replaces_reference
                                ? runner_.check(variation, run_.default_config, configs)
                                : compare(variation, configs);
-    if (!outcome.reference_failure) return std::move(outcome.failures);
+    if (!outcome.reference_failure) return {std::move(outcome.failures), true};
     if (broken_nearby_.empty()) {
       broken_nearby_ = fmt::format(
           "at {} {}. So no values are compared there, and an application should not launch such "
@@ -110,7 +144,7 @@ std::map<std::string, Result> StrictChecks::failures_at(const Settings& problem,
     if (auto failure = runner_.check_alone(variation, config))
       failures.emplace(config.key(), std::move(*failure));
   }
-  return failures;
+  return {std::move(failures), false};
 }
 
 // All of them where none fails alone.
@@ -119,9 +153,9 @@ std::vector<std::string> StrictChecks::failing_dimensions(const Settings& config
   std::vector<std::string> failing;
   for (const std::string& dimension : all) {
     for (const Side next : {side, side == Side::below ? Side::above : Side::below}) {
-      const auto problem = nearby_problem(run_.instance, config, {dimension}, next);
+      const auto problem = nearby_problem(run_.instance, {config}, {dimension}, next);
       try {
-        if (!problem || failures_at(*problem, {config}).empty()) continue;
+        if (!problem || check_at(*problem, {config}).failures.empty()) continue;
       } catch (const InputError&) {
         continue;
       }
@@ -138,7 +172,7 @@ std::optional<std::string> StrictChecks::missing_constraint(const Settings& conf
   const std::vector<Divisor> divisors = likely_divisors(run_.instance, config, dimension);
   const auto least = std::ranges::partition_point(divisors, [&](const Divisor& divisor) {
     return divisor.problem.key() != run_.instance.problem().key() &&
-           !failures_at(divisor.problem, {config}).empty();
+           !check_at(divisor.problem, {config}).failures.empty();
   });
   if (least == divisors.end()) return std::nullopt;
   return fmt::format("'{} % {} == 0'", dimension, least->spelling);
@@ -157,11 +191,15 @@ void StrictChecks::warn_of_missing_constraints(const Settings& winner) {
     }
   }
   const std::string dimensions = join(record.failing_dimensions, " or ");
-  run_.warn(
-      fmt::format("the winner {} is not lent to another {}, because it {}. {} seems to be missing",
-                  winner.describe(), dimensions, record.nearby_failure,
-                  constraints.empty() ? "A constraint on " + dimensions
-                                      : "The constraint " + join(constraints, " and ")));
+  run_.warn(fmt::format(
+      "the winner {} is not lent to another {}, because it {}. {} seems to be missing{}",
+      winner.describe(), dimensions, record.nearby_failure,
+      constraints.empty() ? "A constraint on " + dimensions
+                          : "The constraint " + join(constraints, " and "),
+      space_.reference == Reference::default_config && winner.key() != run_.default_config.key() &&
+              contains(record.nearby_failure, "the reference's")
+          ? ", unless it is the default, which is the reference, that is wrong there"
+          : ""));
 }
 
 }  // namespace warptune

@@ -23,12 +23,15 @@ Settings with_size(Settings problem, const std::string& dimension, Integer size)
 }
 
 // Below, a seventh is taken off: of a power of two, that leaves a large remainder by every tile.
-// Above, the remainder is as small as can be.
+// Above, the remainder is as small as can be. The two leave different remainders by 4.
 Integer odd_multiple_near(Integer size, Integer factor, Side side) {
   const Integer count = size / factor;
-  if (side == Side::above) return ((count + 1) | 1) * factor;
-  const Integer fewer = (count - count / 7) | 1;
-  return (fewer < count ? fewer : fewer - 2) * factor;
+  const Integer more = (count + 1) | 1;
+  if (side == Side::above) return more * factor;
+  Integer fewer = (count - count / 7) | 1;
+  if (fewer >= count) fewer -= 2;
+  if (fewer > 2 && (more - fewer) % 4 == 0) fewer -= 2;
+  return fewer * factor;
 }
 
 // Only what divides the tuned size can be what the constraints ask of it.
@@ -59,7 +62,8 @@ class Neighbourhood {
       : tuned_(tuned), config_(config), space_(std::make_shared<const Space>(tuned.space())) {}
 
   // Nearness is measured in memory, which may grow with a high power of a dimension.
-  [[nodiscard]] bool admits(const Settings& problem, const Settings& from) const {
+  [[nodiscard]] bool admits(const Settings& problem, const Settings& from,
+                            double most_growth = 1.9) const {
     constexpr double negligible_bytes = 1 << 16;
     try {
       const Instance instance(space_, tuned_.device(), problem);
@@ -67,7 +71,7 @@ class Neighbourhood {
       const double bytes = total_bytes(instance, config_) + negligible_bytes;
       const double before =
           total_bytes({space_, tuned_.device(), from}, config_) + negligible_bytes;
-      return bytes < 1.9 * before && bytes > 0.2 * before;
+      return bytes < most_growth * before && bytes > 0.2 * before;
     } catch (const InputError&) {
       return false;
     }
@@ -115,7 +119,7 @@ std::vector<std::string> size_dimensions(const Instance& tuned, const Settings& 
     const auto uses_it = [&](const Expression& extent) {
       return uses_name(extent, dimension.name);
     };
-    if (dimension.value.kind() == Value::Kind::integer && dimension.value.integer() > 1 &&
+    if (dimension.value.kind() == Value::Kind::integer && dimension.value.integer() > 0 &&
         std::ranges::any_of(extents, uses_it) &&
         !is_exponent(dimension.name, dimension.value.integer()))
       names.push_back(dimension.name);
@@ -123,17 +127,31 @@ std::vector<std::string> size_dimensions(const Instance& tuned, const Settings& 
   return names;
 }
 
-std::optional<Settings> nearby_problem(const Instance& tuned, const Settings& config,
+std::optional<Settings> nearby_problem(const Instance& tuned, const std::vector<Settings>& configs,
                                        const std::vector<std::string>& dimensions, Side side) {
-  const Neighbourhood neighbourhood(tuned, config);
+  std::vector<Neighbourhood> neighbourhoods;
+  for (const Settings& config : configs) neighbourhoods.emplace_back(tuned, config);
   std::optional<Settings> nearby;
+  std::set<Integer> taken;
   for (const std::string& dimension : dimensions) {
     const Settings from = nearby.value_or(tuned.problem());
     const Integer size = from.find(dimension)->integer();
-    for (const Integer factor : divisors_of(size)) {
+    std::vector<Integer> sizes;
+    if (size == 1 && side == Side::above) sizes.push_back(2);
+    for (const Integer factor : size > 1 ? divisors_of(size) : std::set<Integer>()) {
+      // Strides that are swapped go unseen while two sizes are equal.
       const Integer moved = odd_multiple_near(size, factor, side);
+      Integer apart = moved;
+      while (taken.contains(apart)) apart += (side == Side::above ? 2 : -2) * factor;
+      sizes.insert(sizes.end(), {apart, moved});
+    }
+    for (const Integer moved : sizes) {
       Settings problem = with_size(from, dimension, moved);
-      if (moved <= 0 || !neighbourhood.admits(problem, from)) continue;
+      const auto admits = [&](const Neighbourhood& one) {
+        return one.admits(problem, from, size == 1 ? 4.1 : 1.9);
+      };
+      if (moved <= 0 || !std::ranges::all_of(neighbourhoods, admits)) continue;
+      taken.insert(moved);
       nearby = std::move(problem);
       break;
     }

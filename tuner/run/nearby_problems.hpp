@@ -12,13 +12,14 @@ namespace warptune {
 
 enum class Side : std::uint8_t { below, above };
 
-/// The dimensions that are sizes: integers above 1 on which a buffer's size or the grid depends,
+/// The dimensions that are sizes: positive integers on which a buffer's size or the grid depends,
 /// other than exponents.
 std::vector<std::string> size_dimensions(const Instance& tuned, const Settings& config);
 
 /// The problem with each of `dimensions` moved to an odd size, or else to an odd multiple of the
-/// least number that the constraints allow for `config`. Nothing where none can move.
-std::optional<Settings> nearby_problem(const Instance& tuned, const Settings& config,
+/// least number that the constraints allow for all `configs`. Equal sizes part where they may, and
+/// one of 1 becomes 2. Nothing where none can move.
+std::optional<Settings> nearby_problem(const Instance& tuned, const std::vector<Settings>& configs,
                                        const std::vector<std::string>& dimensions, Side side);
 
 /// A number that divides the tuned size, so that a kernel may rely on it.

@@ -11,7 +11,7 @@ namespace warptune {
 namespace {
 
 // Raise this when the checks become stricter, so that the next run repeats them for stored winners.
-constexpr int strict_checks_version = 1;
+constexpr int strict_checks_version = 2;
 // How many of the leading kernels are checked at nearby sizes, and must pass before new finals.
 constexpr std::size_t leading_kernels = 4;
 constexpr double slow_reference_ms = 500;

@@ -48,8 +48,22 @@ class StrictChecks {
 
   // nearby_checks.cpp
   void check_nearby_sizes(const std::vector<Settings>& configs);
-  std::map<std::string, Result> failures_at(const Settings& problem,
-                                            const std::vector<Settings>& configs);
+  struct Visit {
+    Side side;
+    Settings problem;
+    std::vector<Settings> configs;
+  };
+  std::vector<Visit> plan_visits(const std::vector<Settings>& configs,
+                                 const std::vector<std::string>& dimensions);
+  struct NearbyOutcome {
+    /// By key.
+    std::map<std::string, Result> failures;
+    /// False where no reference could run, so that only a crash or the like could show.
+    bool compared = false;
+  };
+  NearbyOutcome check_at(const Settings& problem, const std::vector<Settings>& configs);
+  void note_nearby_failure(const Visit& visit, const Result& failure,
+                           const std::vector<std::string>& dimensions);
   std::vector<std::string> failing_dimensions(const Settings& config, Side side);
   std::optional<std::string> missing_constraint(const Settings& config,
                                                 const std::string& dimension);

@@ -19,7 +19,7 @@ struct Options {
   /// Searched last, after the site's caches in WARPTUNE_CACHE_PATH.
   std::vector<std::filesystem::path> shipped_caches{};
 
-  /// Anything but an exact match throws NotTuned. WARPTUNE_STRICT.
+  /// Anything but an exact or a dispatched match throws NotTuned. WARPTUNE_STRICT.
   std::optional<bool> strict{};
   /// The identity whose entries count as this device's own. WARPTUNE_AS_DEVICE.
   std::string as_device{};

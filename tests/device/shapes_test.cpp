@@ -1,0 +1,240 @@
+// `tune` over ranges and lists of shapes, and what the launcher then runs.
+
+#include <fmt/core.h>
+#include <warptune/launcher.hpp>
+
+#include <csignal>
+#include <numeric>
+#include <thread>
+
+#include "cache/layout.hpp"
+#include "core/support/text.hpp"
+#include "tests/support/device_test.hpp"
+
+namespace warptune::test {
+namespace {
+
+class Shapes : public DeviceTest {
+ protected:
+  /// The higher `mode` is, the faster. 1 needs an even size, and `fault` says where 2 is wrong.
+  void write(const std::string& problem, const std::string& fault = "n % 2 == 1",
+             const std::string& more = "") const {
+    write_kernel(fmt::format(R"(
+  float waste = 0;
+  for (int turn = 0; turn < (2 - mode) * 600; ++turn) waste += ((volatile WT_GLOBAL float*)in)[i];
+  out[i] = (mode == 2 && ({})) || waste == -12345.5f ? 0 : in[i] + 1;)",
+                             fault));
+    write_space("mode: [0, 1, 2]", "constraints: [mode != 1 or n % 2 == 0]\n" + more);
+    project.edit("space.yaml", "{n: [1000]}", problem);
+  }
+
+  Json dispatch(std::vector<std::string> words = {},
+                int status = 0) const {  // NOLINT(modernize-use-nodiscard)
+    words.insert(words.begin(), {"tune", "--json", "--budget", "1.5s"});
+    const Exit exit = warptune(words);
+    EXPECT_EQ(exit.status, status) << exit.err;
+    return Json::parse(exit.out).at("dispatchers").at(0);
+  }
+
+  [[nodiscard]] Json at(int n) const { return query({"--problem", fmt::format("n={}", n)}); }
+  [[nodiscard]] std::string choice_at(int n) const {
+    const Json answer = at(n);
+    return fmt::format("{} {}", answer["match"].get<std::string>(),
+                       answer["config"]["mode"].dump());
+  }
+  [[nodiscard]] Kernel open(Options options = {}) const {
+    options.cache = project.cache();
+    return Kernel(Device(device.selector()), project.space(), options);
+  }
+  static void expect_right(Kernel& kernel, int n) {
+    std::vector<float> values(n);
+    std::iota(values.begin(), values.end(), 1.0F);
+    const Buffer<float> in(kernel.device(), values);
+    const Buffer<float> out(kernel.device(), std::vector<float>(n));
+    kernel.launch({{"n", n}}, out, in, n);
+    std::iota(values.begin(), values.end(), 2.0F);
+    ASSERT_EQ(out.read(), values) << n;
+  }
+};
+
+TEST_P(Shapes, EachGetsTheFastestVariantThatIsAllowedAndRight) {
+  write("{n: {range: [64, 5000]}}");
+  const Json made = dispatch();
+  ASSERT_EQ(made["rejected"].size(), 1);
+  EXPECT_EQ(made["rejected"][0]["config"]["mode"], 2);
+  EXPECT_TRUE(made["expected_share"]["held_out"]);
+  for (const Json& variant : made["variants"])
+    EXPECT_THAT(variant["checks"].dump(), HasSubstr("second_draw"));
+  EXPECT_EQ(choice_at(4098), "dispatched 1");
+  EXPECT_EQ(choice_at(4099), "dispatched 0");
+  EXPECT_THAT(at(4098)["reason"].get<std::string>(), HasSubstr("n from 64 to 5000"));
+  EXPECT_EQ(at(5002)["match"], "nearest_problem");
+  EXPECT_THAT(at(63)["reason"].get<std::string>(), HasSubstr("outside"));
+
+  // No compiler is needed, and a shape that follows another gets its own grid and checks.
+  std::vector<std::string> messages;
+  Kernel verbose = open({.strict = true, .log = [&](Severity, std::string_view text) {
+                           messages.emplace_back(text);
+                         }});
+  Kernel quiet = open({.strict = true});
+  for (int n = 64; n <= 5000; n += 131) {
+    expect_right(quiet, n);
+    expect_right(verbose, n);
+    EXPECT_EQ(quiet.choice({{"n", n}}).match(), Match::dispatched);
+    EXPECT_EQ(quiet.choice({{"n", n}}).reason(), verbose.choice({{"n", n}}).reason());
+  }
+  EXPECT_THAT(join(messages, "\n"), Not(HasSubstr("compiling")));
+  const Buffer<float> small(quiet.device(), 100);
+  EXPECT_THAT(mistake_in([&] {
+                quiet.launch({{"n", 102}}, small, small, 102);
+              }),
+              HasSubstr("needs 408 bytes"));
+  EXPECT_THROW(quiet.launch({{"n", 10}}, small, small, 10), NotTuned);
+
+  const Json again = dispatch();
+  EXPECT_EQ(again["measured"], 0);
+  EXPECT_EQ(again["variants"], made["variants"]);
+  project.edit("space.yaml", "[64, 5000]", "[64, 2000]");
+  EXPECT_EQ(at(4098)["match"], "nearest_problem");
+  project.edit("space.yaml", "mode != 1 or n % 2 == 0", "mode != 1 or n % 4 == 0");
+  EXPECT_EQ(choice_at(1002), "dispatched 0");
+  project.edit("kernel.cu", "600", "601");
+  EXPECT_EQ(choice_at(1000), "default 0");
+}
+
+TEST_P(Shapes, AFaultAtOneEndOrOnOtherInputsRulesAConfigurationOut) {
+  for (const char* fault : {"n == 4999", "n == 64", "in[i] < 0"}) {
+    write("{n: {range: [64, 4999]}}", fault, "variants: 1");
+    project.edit("space.yaml", ", fill: random", "");
+    const Json made = dispatch();
+    ASSERT_EQ(made["variants"].size(), 1) << fault;
+    EXPECT_EQ(made["variants"][0]["config"]["mode"], 0) << fault;
+  }
+}
+
+TEST_P(Shapes, AVariantThatProvesWrongLaterIsPassedOver) {
+  write("{n: {range: [64, 5000]}}", "n == 777");
+  dispatch();
+  ASSERT_EQ(choice_at(4099), "dispatched 2");
+  EXPECT_EQ(tune({"--problem", "n=777"})["counts"]["wrong_result"], 1);
+  EXPECT_THAT(choice_at(777), Not(HasSubstr("2")));
+  dispatch();
+  EXPECT_EQ(choice_at(777), "dispatched 0");
+}
+
+TEST_P(Shapes, AReferenceThatDropsARemainderEndsTheRun) {
+  write("{n: {range: [64, 5000]}}", "0");
+  project.edit("space.yaml", "ceil_div(n, 64)", "n // 64");
+  EXPECT_THAT(dispatch({}, 1)["error"].get<std::string>(),
+              AllOf(HasSubstr("unwritten"), HasSubstr("multiple_of")));
+  EXPECT_EQ(at(128)["match"], "default");
+  project.edit("space.yaml", "5000]", "5000], multiple_of: 64");
+  dispatch();
+  EXPECT_EQ(choice_at(4096), "dispatched 2");
+  EXPECT_NE(at(4097)["match"], "dispatched");
+}
+
+TEST_P(Shapes, AnInterruptedRunAndANarrowerOneAreReused) {
+  write("{n: {range: [64, 3000]}}");
+  const pid_t tuner = project.start(
+      {"warptune", "tune", project.space(), "--device", device.selector(), "--budget", "5m"});
+  const DispatchFolder folder =
+      CacheLayout(project.cache()).dispatch_folder_of({load_space(project.space()), device, {}});
+  const auto records = [&] {
+    const std::vector<fs::path> journals = list_folder(folder.survey_folder());
+    return journals.empty() ? 0 : std::ranges::count(read_file(journals[0]), '\n');
+  };
+  for (int waits = 0; waits < 6000 && records() < 10; ++waits)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  ::kill(tuner, SIGINT);
+  EXPECT_EQ(project.wait(tuner).status, 130);
+  EXPECT_EQ(at(100)["match"], "default");
+  const Json resumed = dispatch();
+  EXPECT_GE(resumed["reused"], 9);
+
+  project.edit("space.yaml", "3000", "6000");
+  EXPECT_NE(at(5000)["match"], "dispatched");
+  const Json wider = dispatch();
+  EXPECT_GE(wider["reused"], resumed["measured"]);
+  EXPECT_EQ(choice_at(5000), "dispatched 1");
+  EXPECT_FALSE(is_file(resumed["file"].get<std::string>()));
+}
+
+TEST_P(Shapes, AListIsTunedShapeByShapeUnlessItHasVariants) {
+  write("[{n: 1000}, {n: 2**40}, {n: 1001}]");
+  project.edit("space.yaml", "ceil_div(n, 64)", "min(ceil_div(n, 64), 99)");
+  const Json singly = Json::parse(warptune({"tune", "--json"}).out);
+  EXPECT_EQ(singly["runs"].size(), 2);
+  EXPECT_EQ(singly["left_out"].at(0)["problem"]["n"], 1LL << 40);
+  EXPECT_EQ(choice_at(1000), "exact 2");
+
+  project.edit("space.yaml", "constraints", "variants: 1\nconstraints");
+  EXPECT_EQ(dispatch()["left_out"]["count"], 1);
+  EXPECT_EQ(choice_at(1000), "dispatched 0");
+  EXPECT_EQ(choice_at(1001), "dispatched 0");
+  EXPECT_NE(at(1002)["match"], "dispatched");
+
+  project.write("shapes.csv", "n\n2000\n3000\n");
+  dispatch({"--problems", project.path("shapes.csv")});
+  EXPECT_EQ(at(3000)["match"], "dispatched");
+  EXPECT_EQ(choice_at(1001), "dispatched 0");
+}
+
+TEST_P(Shapes, TheLogCountsUsesAndTheyWeighTheShapes) {
+  write("{n: [1000]}", "0", "variants: 2");
+  for (const int launches : {100, 200}) {
+    Kernel kernel = open({.problem_log = project.path("log")});
+    expect_right(kernel, 65);
+    for (int i = 0; i < launches; ++i) expect_right(kernel, 128);
+  }
+  project.edit("space.yaml", "mode != 1 or n % 2 == 0", "mode == 0 or n % 2 == 0");
+  const Json made = dispatch({"--logged", project.path("log")});
+  std::vector<double> served;
+  for (const Json& variant : made["variants"]) served.push_back(variant["serves"]);
+  EXPECT_THAT(served, ::testing::UnorderedElementsAre(::testing::DoubleNear(2 / 302.0, 1e-9),
+                                                      ::testing::DoubleNear(300 / 302.0, 1e-9)));
+}
+
+TEST_P(Shapes, AValueThatIsCompiledInGetsItsOwnBinaries) {
+  write("{n: {range: [64, 3000]}, step: {values: [1, 5], define: always}}", "0");
+  project.edit("kernel.cu", "in[i] + 1", "in[i] + step");
+  dispatch();
+  Kernel kernel = open({.strict = true});
+  const Buffer<float> in(kernel.device(), std::vector<float>(3000));
+  const Buffer<float> out(kernel.device(), 3000);
+  for (int n = 2900; n < 2910; ++n) {
+    const int step = n % 4 < 2 ? 1 : 5;
+    kernel.launch({{"step", step}, {"n", n}}, out, in, n);
+    EXPECT_EQ(out.read()[n - 1], step);
+  }
+}
+
+TEST_P(Shapes, TheCacheCommandsKnowADispatcher) {
+  write("{n: {range: [64, 3000]}}");
+  const fs::path file = dispatch()["file"].get<std::string>();
+  const auto cache = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), {"warptune", "cache"});
+    return project.run(words);
+  };
+  EXPECT_EQ(Json::parse(cache({"list", "--json"}).out)["dispatchers"].size(), 1);
+  EXPECT_EQ(cache({"check"}).status, 0);
+  ASSERT_EQ(cache({"merge", project.cache(), "--cache", project.path("other")}).status, 0);
+  EXPECT_EQ(query({"--problem", "n=2222", "--cache", project.path("other")})["match"],
+            "dispatched");
+  const Exit diff = project.run({"warptune", "diff", project.cache(), project.path("other")});
+  EXPECT_THAT(diff.out, AllOf(HasSubstr("parts from"), HasSubstr("1.00x to 1.00x"))) << diff.err;
+
+  replace_file(file, read_file(file).substr(0, 500));
+  EXPECT_THAT(warptune({"query", "--problem", "n=2222"}).err, HasSubstr("is damaged"));
+  EXPECT_EQ(cache({"check"}).status, 1);
+  dispatch();
+  EXPECT_EQ(at(2222)["match"], "dispatched");
+  project.edit("kernel.cu", "600", "601");
+  ASSERT_EQ(cache({"prune", "--yes"}).status, 0);
+  EXPECT_FALSE(is_folder(file.parent_path()));
+}
+
+WARPTUNE_ON_ALL_DEVICES(Shapes);
+
+}  // namespace
+}  // namespace warptune::test
