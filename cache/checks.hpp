@@ -19,6 +19,8 @@ inline constexpr const char* negative_inputs = "negative_inputs";
 /// Named only where they are left out of a draw that has negative floats.
 inline constexpr const char* negative_integers = "negative_integers";
 inline constexpr const char* nearby_sizes = "nearby_sizes";
+/// In its place, where no reference can run at any of them.
+inline constexpr const char* nearby_alone = "nearby_sizes_alone";
 inline constexpr const char* sanitizer = "sanitizer";
 }  // namespace check
 

@@ -85,7 +85,8 @@ std::optional<std::string> why_not_lent(const Entry& entry, const Settings& conf
       problem.key() != entry.run_identity.problem.key())
     return "its check at nearby sizes was cut short, and the next 'warptune tune' makes it";
   const bool was_tried =
-      own != nullptr && (own->has_passed(check::nearby_sizes) || !own->nearby_failure.empty());
+      own != nullptr && (own->has_passed(check::nearby_sizes) ||
+                         own->has_passed(check::nearby_alone) || !own->nearby_failure.empty());
   if (was_tried || first_failure == nullptr) return std::nullopt;
   return "it was not checked at other sizes, and a finalist " + first_failure->nearby_failure;
 }

@@ -162,7 +162,7 @@ verify: {reference: {values: {out: i // 64 * 128 + 64 + (i % 64 ^ i // 64 * 8)}}
 )");
   EXPECT_EQ(results_of(result)["128"]["warptune_status"], "ok");
   EXPECT_EQ(results_of(result)["0"]["warptune_status"], "wrong_result");
-  EXPECT_FALSE(results_of(result).contains("64"));
+  EXPECT_EQ(results_of(result)["64"]["warptune_status"], "unfit");
 }
 
 TEST_P(CudaArguments, ATensorMapMayBePassedByPointer) {

@@ -198,7 +198,7 @@ TEST_P(StrictChecks, ADefaultThatFailsAtOddSizesDoesNotCondemnAWinnerThatPasses)
   tune_and_listen();
   EXPECT_THAT(warnings, AllOf(HasSubstr("at n=859 the default"), Not(HasSubstr("not lent"))));
   EXPECT_EQ(query({"--problem", "n=1001"})["config"]["variant"], 1);
-  EXPECT_THAT(query()["checks_not_made"].dump(), HasSubstr("no reference can run there"));
+  EXPECT_THAT(query()["checks"].dump(), HasSubstr("nearby_sizes_alone"));
 }
 
 TEST_P(StrictChecks, AFaultAtOtherSizesIsFoundWhateverHidesIt) {

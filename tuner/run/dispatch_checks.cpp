@@ -78,6 +78,7 @@ bool check_strictly(DispatchState& run, const Fit& fit) {
     checks = {finalist->checks.passed, finalist->checks.not_made, {}, {}, {},
               finalist->checks.plan};
     std::erase(checks.passed, check::nearby_sizes);
+    std::erase(checks.passed, check::nearby_alone);
     checks.not_made.erase(check::nearby_sizes);
   }
   return true;

@@ -73,7 +73,8 @@ void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
   if (!space_.captured_arguments.empty())
     return note_not_made(check::nearby_sizes, "captured arguments fit one size alone", configs);
 
-  std::set<std::string> compared;
+  // By the keys of those that were tried.
+  std::map<std::string, bool> compared;
   std::string obstacle = "no nearby size is allowed, or worth compiling for";
   for (Visit& visit : plan_visits(configs, dimensions)) {
     std::erase_if(visit.configs, [&](const Settings& config) {
@@ -81,12 +82,7 @@ void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
     });
     try {
       const NearbyOutcome outcome = check_at(visit.problem, visit.configs);
-      for (const Settings& config : visit.configs) {
-        if (outcome.compared) compared.insert(config.key());
-        obstacle =
-            "no reference can run there, so only crashes, stray writes, NaN and unwritten elements "
-            "were looked for";
-      }
+      for (const Settings& config : visit.configs) compared[config.key()] |= outcome.compared;
       for (const auto& [key, failure] : outcome.failures)
         note_nearby_failure(visit, failure, dimensions);
     } catch (const InputError& error) {
@@ -100,8 +96,8 @@ void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
         record.nearby_constraints.push_back(constraint.text());
     }
     if (!record.nearby_failure.empty()) continue;
-    if (compared.contains(config.key())) {
-      record.passed.emplace_back(check::nearby_sizes);
+    if (const auto tried = compared.find(config.key()); tried != compared.end()) {
+      record.passed.emplace_back(tried->second ? check::nearby_sizes : check::nearby_alone);
     } else {
       record.not_made[check::nearby_sizes] = obstacle;
     }
