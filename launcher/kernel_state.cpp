@@ -33,7 +33,7 @@ void KernelState::launch(Destination to, const Problem& problem,
                          std::span<const Argument> arguments) {
   if (const Prepared* known = prepared_.find(Access::key(problem)))
     return run(*known, to, arguments);
-  run(*prepared_for(problem, false), to, arguments);
+  launch_new(to, problem, arguments);
 }
 
 void KernelState::launch_foreign(void* stream, const Problem& problem,
@@ -120,8 +120,8 @@ std::shared_ptr<const KernelState::Prepared> KernelState::prepared_for(const Pro
                                                                        bool keep) {
   const std::lock_guard lock(mutex_);
   return prepared_.find_or_make(Access::key(problem), keep, [&] {
-    const auto derived = keep ? nullptr : derive(problem);
-    return derived ? derived : prepare_anew(problem);
+    const auto derived = std::make_shared<Prepared>();
+    return !keep && derive(problem, *derived) ? derived : prepare_anew(problem);
   });
 }
 

@@ -64,8 +64,9 @@ class KernelState {
   void note_precedent(const Catalog::Chosen& chosen, std::shared_ptr<const Prepared> prepared);
   const Precedent* find_precedent(const Dispatcher* dispatcher, std::size_t variant,
                                   std::span<const Value> problem) const;
-  /// Null where the problem needs all the steps.
-  std::shared_ptr<const Prepared> derive(const Problem& problem);
+  /// False where the problem needs all the steps.
+  bool derive(const Problem& problem, Prepared& prepared);
+  void launch_new(Destination to, const Problem& problem, std::span<const Argument> arguments);
 
   void load(const Catalog::Chosen& chosen, Prepared& prepared);
   void find_tuned_arguments(const Bindings& bindings, Prepared& prepared) const;

@@ -56,32 +56,43 @@ const KernelState::Precedent* KernelState::find_precedent(const Dispatcher* disp
   return found != precedents_.end() ? &*found : nullptr;
 }
 
-std::shared_ptr<const KernelState::Prepared> KernelState::derive(const Problem& problem) {
-  if (precedents_.empty() || !Access::read_values(problem, *space_, problem_values_))
-    return nullptr;
+bool KernelState::derive(const Problem& problem, Prepared& prepared) {
+  if (precedents_.empty() || !Access::read_values(problem, *space_, problem_values_)) return false;
   const auto pick = catalog_.choose_quickly(problem_values_);
   const Precedent* precedent =
       pick ? find_precedent(pick->dispatcher.get(), pick->variant, problem_values_) : nullptr;
-  if (precedent == nullptr) return nullptr;
+  if (precedent == nullptr) return false;
   const Prepared& like = *precedent->prepared;
   const Bindings& bindings = pick->fitted.bindings();
-  auto prepared = std::make_shared<Prepared>();
-  prepared->space = like.space;
-  prepared->signature = like.signature;
-  prepared->shape = pick->fitted.launch();
-  prepared->kernel = like.kernel;
+  prepared.space = like.space;
+  prepared.signature = like.signature;
+  prepared.shape = pick->fitted.launch();
+  prepared.kernel = like.kernel;
   try {
-    prepared->argument_bytes = like.signature->argument_bytes(bindings);
-    if (!differs_in_grid_alone(like.shape, prepared->shape))
-      like.kernel->prepare(prepared->shape, like.signature->parameter_sizes());
+    prepared.argument_bytes = like.signature->argument_bytes(bindings);
+    if (!differs_in_grid_alone(like.shape, prepared.shape))
+      like.kernel->prepare(prepared.shape, like.signature->parameter_sizes());
     if (!like.tuned_scalars.empty() || !like.tuned_members.empty())
-      find_tuned_arguments(bindings, *prepared);
+      find_tuned_arguments(bindings, prepared);
   } catch (const DeviceFault&) {
     throw;
   } catch (const Error&) {
-    return nullptr;  // The full way tries the next variant, and words the error.
+    return false;  // The full way tries the next variant, and words the error.
   }
-  return prepared;
+  return true;
+}
+
+// Keeping a launch costs several times as much as deriving it, so that waits until its shape
+// recurs. Not inlined, so that other launches do without its stack.
+[[gnu::noinline]] void KernelState::launch_new(Destination to, const Problem& problem,
+                                               std::span<const Argument> arguments) {
+  Prepared once;
+  std::unique_lock lock(mutex_);
+  const bool is_derived =
+      !precedents_.empty() && !prepared_.recurs(Access::key(problem)) && derive(problem, once);
+  lock.unlock();
+  if (is_derived) return run(once, to, arguments);
+  run(*prepared_for(problem, false), to, arguments);
 }
 
 }  // namespace warptune::detail

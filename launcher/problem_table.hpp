@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace warptune {
@@ -52,6 +53,15 @@ class ProblemTable {
       overflow_.emplace(std::vector(key.begin(), key.end()), value);
     }
     return value;
+  }
+
+  /// Whether this was asked of the key a short while ago. It may forget, or be wrong by a
+  /// collision.
+  bool recurs(ProblemKey key) {
+    constexpr std::size_t remembered = 4096;
+    recent_.resize(remembered);
+    const auto hash = static_cast<std::uint32_t>(hash_of(key));
+    return std::exchange(recent_[hash % remembered], hash) == hash;
   }
 
  private:
@@ -109,6 +119,7 @@ class ProblemTable {
   std::vector<std::unique_ptr<Slots>> generations_;
   std::vector<std::unique_ptr<const Row>> rows_;
   std::map<std::vector<std::uint64_t>, std::shared_ptr<const T>, KeyOrder> overflow_;
+  std::vector<std::uint32_t> recent_;
 };
 
 }  // namespace warptune

@@ -41,10 +41,6 @@ YamlNode columns_of_shapes(const YamlNode& shapes) {
 
 void read_range(const YamlNode& node, const Scope& scope, Variable& dimension) {
   const YamlNode& ends = node.require("range", "[16, 4096]");
-  if (node.find("values") != nullptr) {
-    ends.key_where.fail(fmt::format("'{}' has both 'range' and 'values'", dimension.name),
-                        "Keep one of them.");
-  }
   if (!ends.is_list() || ends.children.size() != 2) {
     ends.where.fail(fmt::format("the range of '{}' needs two numbers", dimension.name),
                     "Write its lowest and its highest size, as in [16, 4096]. 'multiple_of' gives "

@@ -138,8 +138,11 @@ void define(const YamlNode& root, const YamlNode* section, bool is_problem, Spac
   for (std::size_t i = 0; i < variables.size(); ++i) {
     const YamlNode& node = section->members()[i];
     Variable& variable = variables[i];
+    const bool has_range = is_problem && node.is_map() &&
+                           (node.find("range") != nullptr || node.find("multiple_of") != nullptr);
     std::vector<std::string> keys{"values", "default", "define"};
-    if (is_problem) keys.insert(keys.end(), {"range", "multiple_of"});
+    if (is_problem) keys.emplace_back("range");
+    if (has_range) keys = {"range", "multiple_of", "default"};
     if (node.is_map()) node.allow_keys(keys);
     if (const YamlNode* mode = node.is_map() ? node.find("define") : nullptr) {
       variable.define = static_cast<Define>(mode->choice({"auto", "always", "never", "replace"}));
@@ -147,7 +150,7 @@ void define(const YamlNode& root, const YamlNode* section, bool is_problem, Spac
     const ValueContext context{space, scope,
                                is_problem && variable.define == Define::never &&
                                    !is_named_in_a_define_or_function(variable.name, root, false)};
-    if (node.is_map() && (node.find("range") != nullptr || node.find("multiple_of") != nullptr)) {
+    if (has_range) {
       read_range(node, scope, variable);
     } else {
       read_values(node.is_map() ? node.require("values", "[1, 2, 4]") : node, context, variable);

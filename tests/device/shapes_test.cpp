@@ -78,7 +78,7 @@ TEST_P(Shapes, EachGetsTheFastestVariantThatIsAllowedAndRight) {
                          }});
   Kernel quiet = open({.strict = true});
   for (int n = 64; n <= 5000; n += 131) {
-    expect_right(quiet, n);
+    for (int time = 0; time < 3; ++time) expect_right(quiet, n);
     expect_right(verbose, n);
     EXPECT_EQ(quiet.choice({{"n", n}}).match(), Match::dispatched);
     EXPECT_EQ(quiet.choice({{"n", n}}).reason(), verbose.choice({{"n", n}}).reason());

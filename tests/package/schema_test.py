@@ -18,6 +18,7 @@ VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 
 ONE_LAUNCH = """
 kernel: {source: k.cu, function: k, convention: kernel_tuner}
+problem: {size: {range: [1, 9]}}
 parameters: {a: {values: [1, 2]}}
 compile: {options: [{option: -O3, when: a > 1}]}
 launch: {block: 1, grid: 1}
@@ -41,6 +42,7 @@ kernels: {k: {source: k.cu, function: k, launch: {block: 1}}}
 PLACES = {
     "kernel": (ONE_LAUNCH, "kernel"),
     "described_variable": (ONE_LAUNCH, "parameters", "a"),
+    "range": (ONE_LAUNCH, "problem", "size"),
     "compile": (ONE_LAUNCH, "compile"),
     "option": (ONE_LAUNCH, "compile", "options", 0),
     "launch": (ONE_LAUNCH, "launch"),

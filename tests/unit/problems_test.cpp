@@ -72,8 +72,8 @@ TEST_F(Problems, AMistakeInARangeNamesItsLine) {
       {"{range: [1, 2**60]}", "cannot have"},
       {"{range: [1, 9], multiple_of: 0}", "cannot have 0"},
       {"{multiple_of: 4}", "lacks 'range'"},
-      {"{range: [1, 9], values: [2]}", "both"},
-      {"{range: [1, 9], define: always}", "compiled for each of its values"}};
+      {"{range: [1, 9], values: [2]}", "unknown key 'values'"},
+      {"{range: [1, 9], define: always}", "unknown key 'define'"}};
   for (const auto& mistake : mistakes) {
     EXPECT_THAT(mistake_in([&] { space("{m: " + mistake.first + "}"); }),
                 AllOf(HasSubstr("space.yaml:2:"), HasSubstr(mistake.second)));
