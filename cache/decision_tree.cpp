@@ -29,8 +29,10 @@ std::string spell_bounds(const Feature& feature, const Bounds& bounds, const Reg
     names.push_back(region.dimensions[dimension].name);
   const Value::List& listed = region.dimensions[feature.dimensions[0]].values;
   if (!std::ranges::all_of(listed, &Value::is_number)) {
-    return fmt::format("{} is {}", names[0],
-                       listed[static_cast<std::size_t>(coordinates[feature.dimensions[0]])].str());
+    const auto position = static_cast<std::size_t>(coordinates[feature.dimensions[0]]);
+    return fmt::format(
+        "{} is {}", names[0],
+        position < listed.size() ? listed[position].str() : "not in the space's list");
   }
   const bool has_low = std::isfinite(bounds.above);
   const bool has_high = std::isfinite(bounds.up_to);

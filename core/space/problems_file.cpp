@@ -48,6 +48,9 @@ class ProblemsReader {
         separator = contains(line, ",") ? ',' : contains(line, ";") ? ';' : '\t';
         names = fields_of(line, separator);
         if (parse_number(names[0])) fail("the first line must name the columns, as in 'm,n'");
+        for (const std::string& name : names) {
+          if (!name.empty()) check_name(name);
+        }
         continue;
       }
       const std::vector<std::string> fields = fields_of(line, separator);
@@ -60,6 +63,11 @@ class ProblemsReader {
         if (names[i].empty()) continue;
         if (fields[i].empty()) fail(fmt::format("'{}' has no value", names[i]));
         row.items.push_back({names[i], parse_setting_value(fields[i])});
+        if (const Value& value = row.items.back().value;
+            names[i] != "weight" && fields[i].ends_with(".000") && value.whole() &&
+            *value.whole() > 0 && *value.whole() < 1000)
+          fail(fmt::format("'{}' may be {} or {}000. Write it without the point", fields[i],
+                           value.real(), value.real()));
       }
       add(std::move(row));
     }
@@ -98,6 +106,7 @@ class ProblemsReader {
       fail(fmt::format("over {} shapes, which is the limit", most_problems));
     WeightedProblem& added = problems.emplace_back();
     for (Setting& setting : row.items) {
+      check_name(setting.name);
       if (added.problem.find(setting.name) != nullptr)
         fail(fmt::format("'{}' is named twice", setting.name));
       const auto dimension = std::ranges::find(space_.problem, setting.name, &Variable::name);
@@ -110,14 +119,17 @@ class ProblemsReader {
       if (!(added.weight > 0 && added.weight <= 1e18))
         fail(fmt::format("a weight must be a number above 0, not {}", setting.value.brief_repr()));
     }
-    try {
-      check_problem_names(space_, added.problem);
-    } catch (const InputError& error) {
-      fail(error.what());
-    }
     for (const Variable& dimension : space_.problem) {
       if (dimension.range && added.problem.find(dimension.name) == nullptr)
         fail(fmt::format("'{}' is missing", dimension.name));
+    }
+  }
+
+  void check_name(const std::string& name) const {
+    try {
+      if (name != "weight") check_problem_names(space_, {{{name, {}}}});
+    } catch (const InputError& error) {
+      fail(error.what());
     }
   }
 

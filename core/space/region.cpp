@@ -143,7 +143,16 @@ Region region_of(const Space& space, const DeviceInfo& device, const Settings& g
          keeps_range ? Value::List() : values_of(dimension, bindings, given)});
   }
   for (const WeightedProblem& one : listed) region.listed.push_back(region.shape_of(one.problem));
-  if (region.has_ranges() || !listed.empty()) return region;
+  if (region.has_ranges()) return region;
+  // A dispatcher tells texts apart by their positions here.
+  for (const Shape& shape : region.listed) {
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      Value::List& values = region.dimensions[i].values;
+      if (shape[i].is_text() && std::ranges::count(values, shape[i]) == 0)
+        values.push_back(shape[i]);
+    }
+  }
+  if (!listed.empty()) return region;
   for (const Settings& problem : list_problems(space, device, given))
     region.listed.push_back(region.shape_of(problem));
   return region;

@@ -10,7 +10,8 @@ import pytest
 KERNEL = """
 __kernel void fill(__global float* out, int count, int width) {
   volatile float waste = 0;
-  for (int turn = 0; turn < 100 * abs(width - tile * tile) / (width + tile * tile); ++turn) waste += 1;
+  const int turns = 100 * abs(width - tile * tile) / (width + tile * tile);
+  for (int turn = 0; turn < turns; ++turn) waste += 1;
   if (get_global_id(0) < count) out[get_global_id(0)] = 1;
 }
 """
@@ -73,11 +74,15 @@ def test_the_header_chooses_as_the_launcher_does(tmp_path, warptune, tuned):
     for rows, cols, layout in problems:
         problem = f"rows={rows},cols={cols},layout={layout}"
         answer = json.loads(warptune("query", "space.yaml", "--problem", problem, "--json"))
-        expected.append(str(answer["config"]["tile"]) if answer["match"] == "dispatched" else "none")
+        expected.append(
+            str(answer["config"]["tile"]) if answer["match"] == "dispatched" else "none"
+        )
 
     warptune("export", "space.yaml", "-o", "variants.hpp")
     listed = ", ".join(f'{{{rows}, {cols}, "{layout}"}}' for rows, cols, layout in problems)
-    (tmp_path / "main.cpp").write_text(PROGRAM.replace("PROBLEMS", listed + ', {300, 600, "dense"}'))
+    (tmp_path / "main.cpp").write_text(
+        PROGRAM.replace("PROBLEMS", listed + ', {300, 600, "dense"}')
+    )
     flags = ["-std=c++17", "-nostdinc", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
     subprocess.run([os.environ.get("CXX", "c++"), *flags, "main.cpp"], cwd=tmp_path, check=True)
     printed = subprocess.run([tmp_path / "a.out"], capture_output=True, text=True, check=True)

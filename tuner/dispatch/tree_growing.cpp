@@ -179,8 +179,9 @@ class TreeGrower {
       std::erase_if(
           left, [&](std::size_t row) { return rows_[row].shares[next] != ShareRow::cannot_run; });
     }
-    for (std::uint8_t i = 0; i < variants_; ++i) {
-      if (std::ranges::count(branch.ranking, i) == 0) branch.ranking.push_back(i);
+    for (std::size_t i = 0; i < variants_; ++i) {
+      if (std::ranges::count(branch.ranking, i) == 0)
+        branch.ranking.push_back(static_cast<std::uint8_t>(i));
     }
     return total;
   }
