@@ -93,8 +93,7 @@ void replay(const fs::path& space_file, const fs::path& data_file, std::uint64_t
     SurveyPlan plan;
     const std::size_t half = order.size() / 2;
     for (std::size_t i = 0; i < half; ++i) plan.explored.push_back({recorded.shapes[order[i]]});
-    for (Shape& shape : ShapeDrawer(any, region, split).draw(8192))
-      plan.sample.push_back({std::move(shape)});
+    plan.sample = ShapeDrawer(any, region, split).draw(8192);
     explore(survey, plan.explored, effort, HUGE_VAL);
     const auto variants = choose_variants(survey, plan, *space->variants, effort, HUGE_VAL);
     map_variants(survey, plan, variants, effort, HUGE_VAL);

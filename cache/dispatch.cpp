@@ -4,9 +4,28 @@
 
 #include <algorithm>
 
+#include "core/space/former_constraints.hpp"
+
 namespace warptune {
+namespace {
+
+bool may_run_at(const std::optional<Settings>& problem, const Instance& any_problem,
+                const Region& region, const Settings& config) {
+  try {
+    if (!problem) return true;
+    const Instance instance(std::make_shared<const Space>(any_problem.space()),
+                            any_problem.device(), *problem);
+    const Shape shape = region.shape_of(instance.problem());
+    return (region.ranges_contain(shape) || region.lists(shape)) && !instance.why_excluded(config);
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+}  // namespace
 
 std::optional<std::string> where_wrong(CacheReader& reader, const EntryFolder& beside,
+                                       const Instance& any_problem, const Region& region,
                                        const Settings& config, const Fingerprint& conditions) {
   const auto verification_in = [](const Fingerprint& parts) {
     const auto part = parts.find("verification");
@@ -17,7 +36,8 @@ std::optional<std::string> where_wrong(CacheReader& reader, const EntryFolder& b
     const auto entry = reader.entry(folder);
     if (entry && verification_in(entry->run_identity.conditions) != verification_in(conditions))
       continue;
-    if (reader.was_wrong(folder, key)) return folder.path.filename().string();
+    if (reader.was_wrong(folder, key) && may_run_at(folder.problem(), any_problem, region, config))
+      return folder.path.filename().string();
   }
   return std::nullopt;
 }
@@ -40,7 +60,10 @@ Dispatch::Dispatch(const Space& space, const Instance& any_problem, std::span<Ca
 
 // The version's digest covers the names, so only a damaged file has others.
 void Dispatch::add(Dispatcher dispatcher) {
-  Stored stored{nullptr, {}, std::vector<Candidate>(dispatcher.variants.size())};
+  Stored stored{nullptr,
+                {},
+                std::vector<Candidate>(dispatcher.variants.size()),
+                former_constraints(space_, dispatcher.constraints)};
   for (const Region::Dimension& dimension : dispatcher.region.dimensions) {
     const auto own = std::ranges::find(space_.problem, dimension.name, &Variable::name);
     if (own == space_.problem.end()) return;
@@ -62,9 +85,7 @@ bool Dispatch::serves(const Stored& stored) const {
     const std::optional<Range>& now = ranges_[stored.positions[i]];
     is_within = !region.dimensions[i].range || (now && now->contains(shape_[i]));
   }
-  const std::optional<double>& largest = stored.dispatcher->largest_size;
-  return (is_within && (!largest || size_of_shape(region, shape_) <= *largest)) ||
-         region.lists(shape_);
+  return is_within || region.lists(shape_);
 }
 
 const std::optional<std::string>& Dispatch::fault_of(Stored& stored, std::size_t variant) {
@@ -78,9 +99,9 @@ const std::optional<std::string>& Dispatch::fault_of(Stored& stored, std::size_t
   const std::string problem = folder_name(dispatcher.region.problem_of(shape_));
   for (CacheReader& reader : readers_) {
     if (known->second) break;
-    known->second =
-        where_wrong(reader, reader.folder(device_, version_, problem),
-                    dispatcher.variants[variant].config, dispatcher.run_identity.conditions);
+    known->second = where_wrong(reader, reader.folder(device_, version_, problem), any_problem_,
+                                dispatcher.region, dispatcher.variants[variant].config,
+                                dispatcher.run_identity.conditions);
   }
   return known->second;
 }
@@ -88,6 +109,7 @@ const std::optional<std::string>& Dispatch::fault_of(Stored& stored, std::size_t
 std::optional<Dispatch::Pick> Dispatch::choose(std::span<const Value> problem,
                                                const Refuses& refuses) {
   was_served_ = false;
+  broken_ = nullptr;
   for (Stored& stored : stored_) {
     shape_.resize(stored.positions.size());
     for (std::size_t i = 0; i < shape_.size(); ++i) shape_[i] = problem[stored.positions[i]];
@@ -99,7 +121,12 @@ std::optional<Dispatch::Pick> Dispatch::choose(std::span<const Value> problem,
       const Settings& config = dispatcher.variants[variant].config;
       std::optional<FixedConfig>& tried = stored.candidates[variant].config;
       if (!tried) tried.emplace(space_, any_problem_, config);
-      if (tried->fits(problem) && !fault_of(stored, variant) && !(refuses && refuses(config)))
+      if (!tried->fits(problem)) continue;
+      if (const Expression* broken = first_broken(stored.former_constraints, tried->bindings())) {
+        broken_ = broken;
+        continue;
+      }
+      if (!fault_of(stored, variant) && !(refuses && refuses(config)))
         return Pick{stored.dispatcher, variant, *tried};
     }
   }
@@ -125,18 +152,19 @@ std::string Dispatch::explain(const Pick& pick, const Instance& instance) {
   } catch (const InputError&) {
     why = "its launch cannot be computed for this problem";
   }
+  if (!why && broken_ != nullptr)
+    why = fmt::format("it was verified only where '{}' holds", broken_->text());
   return fmt::format("{}; variant {} ({}) comes first, but {}", text, first + 1, config.describe(),
                      why.value_or("it cannot be loaded"));
 }
 
 std::string Dispatch::explain_absence() const {
   if (stored_.empty()) return {};
+  if (broken_ != nullptr)
+    return fmt::format("; the dispatcher was verified only where '{}' holds", broken_->text());
   if (was_served_) return "; none of the dispatcher's variants can run it";
-  const Dispatcher& newest = *stored_[0].dispatcher;
-  return fmt::format("; it lies outside the dispatcher's shapes ({}{})", newest.region.describe(),
-                     newest.largest_size
-                         ? fmt::format(", with a product of at most {}", *newest.largest_size)
-                         : "");
+  return fmt::format("; it lies outside the dispatcher's shapes ({})",
+                     stored_[0].dispatcher->region.describe());
 }
 
 }  // namespace warptune

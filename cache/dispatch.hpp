@@ -48,6 +48,7 @@ class Dispatch {
     /// For each of its dimensions, the position in the space.
     std::vector<std::size_t> positions;
     std::vector<Candidate> candidates;
+    std::vector<Expression> former_constraints;
   };
 
   void add(Dispatcher dispatcher);
@@ -66,11 +67,13 @@ class Dispatch {
   Shape shape_;
   std::vector<double> coordinates_;
   bool was_served_ = false;
+  const Expression* broken_ = nullptr;
 };
 
-/// The problem at which an entry under these conditions of verification records the configuration
-/// as wrong, among those that differ from the folder's in numbers alone.
+/// A shape of the region at which the space allows the configuration, and an entry under these
+/// conditions of verification records it as wrong. Its texts are those of the folder's problem.
 std::optional<std::string> where_wrong(CacheReader& reader, const EntryFolder& beside,
+                                       const Instance& any_problem, const Region& region,
                                        const Settings& config, const Fingerprint& conditions);
 
 }  // namespace warptune

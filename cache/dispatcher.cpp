@@ -33,7 +33,7 @@ Json dispatcher_json(const Dispatcher& dispatcher) {
   json["timestamp"] = dispatcher.timestamp;
   json["plan"] = dispatcher.plan;
   json["region"] = dispatcher.region;
-  if (dispatcher.largest_size) json["largest_size"] = *dispatcher.largest_size;
+  json["constraints"] = dispatcher.constraints;
   for (const auto& [config, binaries, checks, serves, verified_shapes] : dispatcher.variants) {
     json["variants"].push_back({{"config", config},
                                 {"binaries", binaries},
@@ -78,7 +78,7 @@ Dispatcher parse_dispatcher(std::string_view text, const fs::path& file) {
   json.at("timestamp").get_to(dispatcher.timestamp);
   json.at("plan").get_to(dispatcher.plan);
   json.at("region").get_to(dispatcher.region);
-  if (json.contains("largest_size")) dispatcher.largest_size = json.at("largest_size");
+  json.at("constraints").get_to(dispatcher.constraints);
   for (const Json& variant : json.at("variants")) {
     dispatcher.variants.push_back({variant.at("config"), variant.at("binaries"),
                                    variant.at("checks"), variant.at("serves"),

@@ -45,8 +45,9 @@ struct Dispatcher {
   /// A digest of what the run was asked for. While that stays the same, nothing is tuned again.
   std::string plan;
   Region region;
-  /// Set where the ranges hold shapes that were too large to verify: see size_of_shape().
-  std::optional<double> largest_size;
+  /// Those on the problem under which it was verified, and one for the limit of memory where the
+  /// ranges go beyond it.
+  std::vector<std::string> constraints;
   std::vector<Variant> variants;
   DecisionTree tree;
   Assessment assessment;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/space/reading.hpp"
+#include "core/space/former_constraints.hpp"
 
 namespace warptune {
 namespace {
@@ -48,22 +48,16 @@ std::optional<std::string> Lender::why_unusable(const Settings& config) const {
   }
 }
 
-// A constraint may have kept the check from the very sizes at which it fails, and be gone since.
 std::optional<std::string> Lender::why_unchecked(const Entry& entry, const Settings& config) const {
   if (auto why = why_not_lent(entry, config, instance_.problem())) return why;
   const Space& space = instance_.space();
   for (const Finalist& finalist : entry.ranking) {
     if (finalist.checks.nearby_constraints.empty() || finalist.config.key() != config.key())
       continue;
-    for (const std::string& text : finalist.checks.nearby_constraints) {
-      if (std::ranges::count(space.constraints, text, &Expression::text) > 0) continue;
-      try {
-        if (Expression(text, scope_of(space, Sees::parameters)).holds(instance_.bind(config)))
-          continue;
-      } catch (const InputError&) {
-      }
-      return fmt::format("it was checked only where '{}' holds", text);
-    }
+    const auto former = former_constraints(space, finalist.checks.nearby_constraints);
+    if (const Expression* broken =
+            former.empty() ? nullptr : first_broken(former, instance_.bind(config)))
+      return fmt::format("it was checked only where '{}' holds", broken->text());
   }
   return std::nullopt;
 }

@@ -122,6 +122,17 @@ TEST_P(Shapes, AVariantThatProvesWrongLaterIsPassedOver) {
   EXPECT_EQ(choice_at(777), "dispatched 0");
 }
 
+TEST_P(Shapes, AConstraintKeepsAVariantAndHoldsAfterItIsRemoved) {
+  write("{n: [1001]}");
+  EXPECT_EQ(tune()["counts"]["wrong_result"], 1);
+  project.edit("space.yaml", "[1001]", "{range: [64, 5000]}");
+  project.edit("space.yaml", "mode != 1 or", "mode == 0 or");
+  EXPECT_THAT(dispatch()["rejected"], ::testing::IsEmpty());
+  EXPECT_THAT(choice_at(4098), Not(HasSubstr(" 0")));
+  project.edit("space.yaml", "mode == 0 or n % 2 == 0", "n > 0");
+  EXPECT_EQ(choice_at(4099), "dispatched 0");
+}
+
 TEST_P(Shapes, AReferenceThatDropsARemainderEndsTheRun) {
   write("{n: {range: [64, 5000]}}", "0");
   project.edit("space.yaml", "ceil_div(n, 64)", "n // 64");

@@ -132,12 +132,19 @@ TEST_F(Dispatching, TheShapesThatAreUsedMostGetTheVariants) {
   EXPECT_FALSE(assess(*survey, plan, all, effort).held_out);
 }
 
+TEST_F(Dispatching, EachSizeCountsAsMuchAsItsDoubleInASmallRangeToo) {
+  begin("{n: {range: [1, 4096]}}");
+  double small = 0;
+  for (const WeightedShape& one : plan.sample) small += one.shape[0].real() <= 64 ? one.weight : 0;
+  EXPECT_NEAR(small, 0.5, 0.05);
+}
+
 TEST_F(Dispatching, ShapesWithoutRoomAreLeftOut) {
-  begin("{n: {range: [1000, 2**40]}}");
+  begin("{n: {range: [1000, 2**50]}}");
   EXPECT_GT(left_out.count, 0);
   EXPECT_THAT(left_out.cause, HasSubstr("the device"));
   const double room = static_cast<double>(any->device().memory_bytes) / 8;
-  EXPECT_NEAR(left_out.largest_size.value_or(0) / room, 0.95, 0.05);
+  EXPECT_NEAR(left_out.most_elements.value_or(0) / room, 0.95, 0.05);
   for (const WeightedShape& one : plan.sample) ASSERT_LE(one.shape[0].real(), room);
 }
 

@@ -34,6 +34,7 @@ class Exploration {
     };
     if (std::ranges::none_of(shapes, lacks_timings)) return;
     const SpeedModel model(survey_, exploring_trees);
+    for (const WeightedShape& one : shapes) add_default(one.shape);
     if (survey_.candidates().size() < first_candidates)
       add_candidates(model, shapes, first_candidates - survey_.candidates().size());
     std::vector<std::vector<std::size_t>> chosen;
@@ -41,7 +42,6 @@ class Exploration {
       const SurveyedShape& surveyed = survey_.at(one.shape);
       const std::size_t count =
           timings_per_shape - std::min(timings_per_shape, surveyed.timings.size());
-      if (count > 0) add_default(one.shape);
       chosen.push_back(most_promising(survey_, model, surveyed, count));
     }
     if (survey_.evaluator().compile_seconds() < effort_.seconds)

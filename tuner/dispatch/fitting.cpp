@@ -89,10 +89,10 @@ bool confirm_choice(Survey& survey, std::span<const ShareRow> rows,
 [[noreturn]] void refuse_unserved(Survey& survey, const Shape& shape, std::size_t count) {
   const std::string problem = survey.region().problem_of(shape).describe();
   if (serves(survey, timed_candidates(survey), shape)) {
-    throw Error(fmt::format(
-        "no {} configuration(s) were found that between them can run at every shape, such as {}. "
-        "Raise 'variants', or narrow the problem with 'multiple_of' or a constraint.",
-        count, problem));
+    throw Error(
+        fmt::format("with 'variants: {}', no set was found that serves every shape, such as {}. "
+                    "Raise 'variants', or narrow the problem with 'multiple_of' or a constraint.",
+                    count, problem));
   }
   const Candidate& by_default =
       survey.candidates()[survey.candidate_for(default_config(survey.instance_at(shape)))];

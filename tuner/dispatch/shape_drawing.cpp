@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -43,11 +44,11 @@ std::int64_t ShapeDrawer::draw_size(const Range& range) {
   return aligned_within(range, size, std::int64_t{1} << zeros);
 }
 
-std::vector<Shape> ShapeDrawer::draw(std::size_t count) {
+std::vector<WeightedShape> ShapeDrawer::draw(std::size_t count) {
   constexpr std::size_t most_misses = 20'000;
-  std::vector<Shape> shapes;
-  std::set<std::string> seen;
-  for (std::size_t misses = 0; shapes.size() < count && misses < most_misses; ++misses) {
+  std::vector<WeightedShape> shapes;
+  std::map<std::string, std::size_t> places;
+  for (std::size_t misses = 0; count > 0 && misses < most_misses; ++misses) {
     Shape shape;
     for (const auto& [name, range, values] : region_.dimensions) {
       if (!range) {
@@ -58,8 +59,11 @@ std::vector<Shape> ShapeDrawer::draw(std::size_t count) {
       const bool repeats = !shape.empty() && rng_.chance(0.05) && range->contains(shape.back());
       shape.push_back(repeats ? shape.back() : Value(draw_size(*range)));
     }
-    if (!admits(shape) || !seen.insert(Value(shape).repr()).second) continue;
-    shapes.push_back(std::move(shape));
+    if (!admits(shape)) continue;
+    const auto [place, is_new] = places.try_emplace(Value(shape).repr(), shapes.size());
+    if (is_new) shapes.push_back({std::move(shape), 0});
+    ++shapes[place->second].weight;
+    --count;
     misses = 0;
   }
   return shapes;
@@ -75,8 +79,8 @@ std::optional<Shape> ShapeDrawer::middle() {
     }
     if (admits(shape)) return shape;
   }
-  const std::vector<Shape> drawn = draw(1);
-  return drawn.empty() ? std::nullopt : std::optional(drawn[0]);
+  const std::vector<WeightedShape> drawn = draw(1);
+  return drawn.empty() ? std::nullopt : std::optional(drawn[0].shape);
 }
 
 std::vector<Shape> ShapeDrawer::corners() {

@@ -9,6 +9,11 @@
 
 namespace warptune {
 
+struct WeightedShape {
+  Shape shape;
+  double weight = 1;
+};
+
 /// Finds shapes within a region's ranges that meet the space's filters.
 class ShapeDrawer {
  public:
@@ -17,9 +22,9 @@ class ShapeDrawer {
 
   [[nodiscard]] bool admits(const Shape& shape);
 
-  /// Distinct ones, and fewer where no more are found. Each size is as likely as its double, and
-  /// their alignments are mixed, from odd sizes to powers of two.
-  std::vector<Shape> draw(std::size_t count);
+  /// The distinct ones among so many draws, each weighted by how often it came. Each size is as
+  /// likely as its double, and their alignments are mixed, from odd sizes to powers of two.
+  std::vector<WeightedShape> draw(std::size_t count);
   /// Powers of two near the middle, if the filters allow it: where a kernel is likeliest to be
   /// right.
   std::optional<Shape> middle();

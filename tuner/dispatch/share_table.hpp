@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "tuner/dispatch/shape_drawing.hpp"
 #include "tuner/dispatch/speed_model.hpp"
 
 namespace warptune {
@@ -14,11 +15,6 @@ struct ShareRow {
   Shape shape;
   double weight = 1;
   std::vector<float> shares;
-};
-
-struct WeightedShape {
-  Shape shape;
-  double weight = 1;
 };
 
 /// From the model alone.

@@ -9,6 +9,8 @@
 #include <set>
 
 #include "core/space/enumerate.hpp"
+#include "core/space/occupancy.hpp"
+#include "core/space/reading.hpp"
 #include "core/support/text.hpp"
 #include "tuner/base/buffer_plan.hpp"
 #include "tuner/base/interrupt.hpp"
@@ -71,16 +73,19 @@ class SurveyPlanner {
   void add_ranges() {
     ShapeDrawer drawer(survey_.any_problem(), region_, effort_.seed);
     const std::optional<Shape> middle = drawer.middle();
-    std::vector<Shape> drawn = drawer.draw(sampled_shapes);
+    std::vector<Shape> drawn;
+    std::vector<double> weights;
+    for (WeightedShape& one : drawer.draw(sampled_shapes)) {
+      drawn.push_back(std::move(one.shape));
+      weights.push_back(one.weight);
+    }
     // In a small region, every shape is better used for the fit.
     const std::size_t held_out = drawn.size() > 2 * explored_shapes ? scaled(held_out_shapes) : 0;
     const std::size_t corners_from = drawn.size();
     std::ranges::move(drawer.corners(), std::back_inserter(drawn));
+    weights.resize(drawn.size(), 1);
     std::vector<bool> is_served;
     for (const Shape& shape : drawn) is_served.push_back(can_serve(shape));
-    const auto is_kept = [&](const Shape& shape) {
-      return !left_out_.largest_size || size_of_shape(region_, shape) <= *left_out_.largest_size;
-    };
 
     std::vector<WeightedShape> explored;
     std::vector<WeightedShape> sample;
@@ -90,14 +95,15 @@ class SurveyPlanner {
       if (!is_served[i] || !is_kept(drawn[i])) continue;
       const bool is_middle = begins_in_the_middle && drawn[i] == *middle;
       if (i >= corners_from || is_middle) {
-        sample.push_back({drawn[i]});
+        sample.push_back({drawn[i], weights[i]});
       } else if (explored.size() < scaled(explored_shapes)) {
-        sample.push_back(explored.emplace_back(WeightedShape{stored_near(drawn[i], false, 8)}));
+        explored.push_back({stored_near(drawn[i], false, 8)});
+        sample.push_back({explored.back().shape, weights[i]});
       } else if (plan.held_out.size() < held_out) {
         plan.held_out.push_back(stored_near(drawn[i], true, 2));
       } else {
         const bool is_mapped = mapped_++ < scaled(mapped_shapes);
-        sample.push_back({is_mapped ? stored_near(drawn[i], false, 2) : drawn[i]});
+        sample.push_back({is_mapped ? stored_near(drawn[i], false, 2) : drawn[i], weights[i]});
         if (is_mapped) plan.mapped.push_back(sample.back());
       }
     }
@@ -129,8 +135,7 @@ class SurveyPlanner {
     const auto suits = [&](const SurveyedShape* stored) {
       return stored->held_out == held_out && stored->timings.size() >= fewest_timings &&
              region_.ranges_contain(stored->shape) && are_near(region_, stored->shape, shape) &&
-             (!left_out_.largest_size ||
-              size_of_shape(region_, stored->shape) <= *left_out_.largest_size);
+             is_kept(stored->shape);
     };
     auto found = std::ranges::find(stored_, shape, &SurveyedShape::shape);
     if (found == stored_.end()) found = std::ranges::find_if(stored_, suits);
@@ -164,11 +169,17 @@ class SurveyPlanner {
     const double size = size_of_shape(region_, shape);
     if (const FixedConfig* config = runnable_at(shape, cause)) {
       const Instance& any = survey_.any_problem();
-      const auto why =
-          why_too_large(*any.space_for(config->bindings()), any.device(), config->bindings());
-      if (!why) return true;
-      cause = *why;
-      if (region_.ranges_contain(shape)) note_too_large(size);
+      try {
+        cause = why_too_large(*any.space_for(config->bindings()), any.device(), config->bindings())
+                    .value_or("");
+        if (cause.empty()) return true;
+        // The true limit lies a little below the smallest drawn shape that is too large.
+        const double limit = std::floor(0.95 * elements_.evaluate(config->bindings()).real());
+        if (region_.ranges_contain(shape))
+          left_out_.most_elements = std::min(left_out_.most_elements.value_or(limit), limit);
+      } catch (const InputError& error) {
+        cause = split(error.what(), '\n')[0];
+      }
     }
     if (cause.empty()) return false;
     if (left_out_.count++ == 0 || size < smallest_left_out_) {
@@ -179,10 +190,11 @@ class SurveyPlanner {
     return false;
   }
 
-  // The true limit lies a little below the smallest drawn shape that is too large.
-  void note_too_large(double size) {
-    left_out_.largest_size =
-        std::min(left_out_.largest_size.value_or(HUGE_VAL), std::floor(0.95 * size));
+  bool is_kept(const Shape& shape) {
+    std::string unused;
+    const FixedConfig* config = left_out_.most_elements ? runnable_at(shape, unused) : nullptr;
+    return config == nullptr ||
+           elements_.evaluate(config->bindings()).real() <= *left_out_.most_elements;
   }
 
   Survey& survey_;
@@ -190,6 +202,7 @@ class SurveyPlanner {
   const SurveyEffort& effort_;
   double scale_;
   LeftOut& left_out_;
+  Expression elements_ = buffer_elements(survey_.any_problem().space());
   double smallest_left_out_ = 0;
   std::size_t mapped_ = 0;
   std::vector<const SurveyedShape*> stored_;
@@ -197,6 +210,17 @@ class SurveyPlanner {
 };
 
 }  // namespace
+
+Expression buffer_elements(const Space& space) {
+  std::vector<std::string> terms{"0"};
+  for (const BufferSpec& buffer : space.buffers) {
+    if (uses_occupancy(buffer.size)) continue;
+    terms.push_back(fmt::format("({})", buffer.size.text()));
+    if (buffer.pointers) terms.back() += fmt::format(" * ({})", buffer.pointers->text());
+  }
+  if (terms.size() > 1) terms.erase(terms.begin());
+  return {join(terms, " + "), scope_of(space, Sees::parameters)};
+}
 
 SurveyPlan plan_survey(Survey& survey, std::span<const double> weights, const SurveyEffort& effort,
                        LeftOut& left_out) {

@@ -14,9 +14,13 @@ struct LeftOut {
   /// The smallest, with its cause.
   Settings example;
   std::string cause;
-  /// Set where shapes of the ranges are too large: all up to this size_of_shape() have room.
-  std::optional<double> largest_size;
+  /// Set where shapes of the ranges are too large: all with up to so many buffer_elements() have
+  /// room.
+  std::optional<double> most_elements;
 };
+
+/// The number of elements in all the buffers whose size is known before compiling.
+Expression buffer_elements(const Space& space);
 
 /// Draws from the ranges, and adds the listed shapes. `weights` are theirs, or empty for equal
 /// ones. Where an earlier run has timed a shape near one that is drawn, that is taken in its place.

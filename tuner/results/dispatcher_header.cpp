@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cache/dispatch.hpp"
+#include "core/space/former_constraints.hpp"
 #include "core/space/occupancy.hpp"
 #include "core/support/text.hpp"
 #include "tuner/results/cpp_expression.hpp"
@@ -52,14 +53,16 @@ class DispatcherCode {
         space_(*space),
         problem_(problem),
         first_(first),
-        any_(space, dispatcher.run_identity.device, {}) {
+        any_(space, dispatcher.run_identity.device, {}),
+        former_(former_constraints(space_, dispatcher.constraints)) {
     const fs::path version = dispatcher.file.parent_path().parent_path();
     std::vector<std::string> damage;
     CacheReader reader(CacheLayout(version.parent_path().parent_path().parent_path()), space_.name,
                        damage);
     for (const Dispatcher::Variant& variant : dispatcher.variants) {
-      is_sound_.push_back(!where_wrong(reader, {version / folder_name(any_.problem())},
-                                       variant.config, dispatcher.run_identity.conditions));
+      is_sound_.push_back(!where_wrong(reader, {version / folder_name(any_.problem())}, any_,
+                                       region_, variant.config,
+                                       dispatcher.run_identity.conditions));
     }
   }
 
@@ -99,8 +102,10 @@ class DispatcherCode {
         in_space_order.push_back(*region_.problem_of(shape).find(dimension.name));
       coordinates_of(region_, shape, coordinates);
       const Ranking& ranking = dispatcher_.tree.ranking_for(coordinates);
-      const auto chosen = std::ranges::find_if(
-          ranking, [&](std::size_t i) { return is_sound_[i] && configs[i].fits(in_space_order); });
+      const auto chosen = std::ranges::find_if(ranking, [&](std::size_t i) {
+        return is_sound_[i] && configs[i].fits(in_space_order) &&
+               first_broken(former_, configs[i].bindings()) == nullptr;
+      });
       if (chosen == ranking.end()) continue;
       std::vector<std::string> tests;
       for (std::size_t i = 0; i < shape.size(); ++i) tests.push_back(equals(i, shape[i]));
@@ -112,7 +117,6 @@ class DispatcherCode {
   // As in the launcher, a range that the space has narrowed since counts as it is now.
   [[nodiscard]] std::string within_ranges() const {
     std::vector<std::string> tests;
-    std::vector<std::string> sizes;
     for (std::size_t i = 0; i < region_.dimensions.size(); ++i) {
       const auto& [name, range, values] = region_.dimensions[i];
       if (!range) {
@@ -128,11 +132,7 @@ class DispatcherCode {
         if (step > 1) test += fmt::format(" && {} % {} == 0", member(i), step);
         if (std::ranges::count(tests, test) == 0) tests.push_back(std::move(test));
       }
-      sizes.push_back(fmt::format("static_cast<double>(detail::greatest({}, 1LL))", member(i)));
     }
-    if (dispatcher_.largest_size)
-      tests.push_back(
-          fmt::format("{} <= {}", join(sizes, " * "), Value(*dispatcher_.largest_size).repr()));
     return join(tests, " &&\n        ");
   }
 
@@ -178,7 +178,9 @@ class DispatcherCode {
       return cpp_expression(expression, space_, bindings, problem_);
     };
     std::vector<std::string> tests;
-    for (const Expression& constraint : space_.constraints) {
+    std::vector<Expression> constraints = space_.constraints;
+    std::ranges::copy(former_, std::back_inserter(constraints));
+    for (const Expression& constraint : constraints) {
       if (follows_problem(space_, constraint)) {
         tests.push_back(code(constraint) + " != 0");
       } else if (!constraint.holds(bindings)) {
@@ -266,6 +268,7 @@ constexpr bool {0}(int variant, [[maybe_unused]] const Problem& problem) {{
   const CppStruct& problem_;
   std::size_t first_;
   Instance any_;
+  std::vector<Expression> former_;
   std::vector<bool> is_sound_;
 };
 

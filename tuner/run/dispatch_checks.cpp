@@ -95,7 +95,8 @@ bool heed_entries(DispatchState& run, const Fit& fit) {
     if (!kinds.insert(kind_of_problem(beside.path.filename())).second) continue;
     for (const std::size_t candidate : fit.variants) {
       const Settings& config = run.survey.candidates()[candidate].config;
-      const auto problem = where_wrong(reader, beside, config, run.conditions);
+      const auto problem =
+          where_wrong(reader, beside, run.first, run.job.region, config, run.conditions);
       if (!problem) continue;
       run.survey.record(run.survey.at(one.shape),
                         failed(config, Status::wrong_result,

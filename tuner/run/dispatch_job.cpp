@@ -25,7 +25,7 @@ Instance first_instance(const std::shared_ptr<const Space>& space, const DeviceI
   if (region.has_ranges()) {
     ShapeDrawer drawer(any, region, 0);
     const auto middle = drawer.middle();
-    std::ranges::move(drawer.draw(64), std::back_inserter(shapes));
+    for (WeightedShape& one : drawer.draw(64)) shapes.push_back(std::move(one.shape));
     if (middle) shapes.insert(shapes.begin(), *middle);
   }
   for (const Shape& shape : shapes) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/space/enumerate.hpp"
+#include "core/space/former_constraints.hpp"
 #include "tuner/base/interrupt.hpp"
 #include "tuner/dispatch/assessment.hpp"
 #include "tuner/dispatch/verification.hpp"
@@ -41,9 +43,13 @@ std::vector<Shape> shapes_to_verify(DispatchState& run, const Fit& fit) {
   constexpr std::size_t most_listed = 2000;
   std::vector<Shape> shapes = edges_served(run.survey, run.plan, fit);
   const Region& region = run.job.region;
-  const auto& largest = run.outcome.left_out.largest_size;
+  const auto& most = run.outcome.left_out.most_elements;
+  const Expression elements = buffer_elements(run.first.space());
   std::erase_if(shapes, [&](const Shape& shape) {
-    return largest && size_of_shape(region, shape) > *largest && !region.lists(shape);
+    const auto variant = most ? fit.choose(run.survey, shape) : std::nullopt;
+    return variant &&
+           elements.evaluate(run.survey.candidates()[fit.variants[*variant]].fixed.bindings())
+                   .real() > *most;
   });
   for (std::size_t i = 0; i < std::min({region.listed.size(), run.plan.sample.size(), most_listed});
        ++i)
@@ -89,14 +95,16 @@ void note_shapes_without_room(DispatchState& run) {
   LeftOut& left_out = run.outcome.left_out;
   for (const SurveyedShape& surveyed : run.survey.shapes()) {
     if (!surveyed.left_out) continue;
-    const double size = size_of_shape(run.job.region, surveyed.shape);
-    const bool is_smallest = size <= left_out.largest_size.value_or(HUGE_VAL);
+    const Instance instance = run.survey.instance_at(surveyed.shape);
+    const double size =
+        buffer_elements(instance.space()).evaluate(instance.bind(default_config(instance))).real();
+    const bool is_smallest = size <= left_out.most_elements.value_or(HUGE_VAL);
     if (left_out.count++ == 0 || is_smallest) {
       left_out.example = run.job.region.problem_of(surveyed.shape);
       left_out.cause = *surveyed.left_out;
     }
     if (is_smallest && run.job.region.ranges_contain(surveyed.shape))
-      left_out.largest_size = size - 1;
+      left_out.most_elements = size - 1;
   }
 }
 
@@ -106,14 +114,20 @@ void store(DispatchState& run, const Fit& fit, Assessment assessment) {
                         utc_timestamp(),
                         digest_of_request(run),
                         run.job.region,
-                        run.outcome.left_out.largest_size,
+                        constraints_on_problem(run.first.space()),
                         {},
                         fit.tree,
                         std::move(assessment),
                         {}};
-  // Memory that was short this time may not be the next.
+  if (const auto& most = run.outcome.left_out.most_elements)
+    dispatcher.constraints.push_back(
+        fmt::format("{} <= {:.0f}", buffer_elements(run.first.space()).text(), *most));
+  // What the surroundings did this time, they may not do the next.
   if (std::ranges::any_of(run.survey.shapes(),
-                          [](const SurveyedShape& one) { return one.left_out.has_value(); }))
+                          [](const SurveyedShape& one) { return one.left_out.has_value(); }) ||
+      std::ranges::any_of(run.survey.candidates(), [](const Candidate& one) {
+        return one.failure && one.failure->blame != Blame::kernel;
+      }))
     dispatcher.plan.clear();
   for (const std::size_t candidate : fit.variants)
     dispatcher.variants.push_back(

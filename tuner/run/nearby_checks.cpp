@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/space/fixed_config.hpp"
+#include "core/space/former_constraints.hpp"
 #include "core/support/text.hpp"
 #include "tuner/run/strict_checks.hpp"
 
@@ -91,10 +91,7 @@ void StrictChecks::check_nearby_sizes(const std::vector<Settings>& configs) {
   }
   for (const Settings& config : configs) {
     Checks& record = records_[config.key()];
-    for (const Expression& constraint : space_.constraints) {
-      if (follows_problem(space_, constraint))
-        record.nearby_constraints.push_back(constraint.text());
-    }
+    record.nearby_constraints = constraints_on_problem(space_);
     if (!record.nearby_failure.empty()) continue;
     if (const auto tried = compared.find(config.key()); tried != compared.end()) {
       record.passed.emplace_back(tried->second ? check::nearby_sizes : check::nearby_alone);

@@ -15,11 +15,11 @@ std::string share_text(double share) {
 }
 
 std::string variants_text(const Dispatcher& dispatcher) {
-  Table variants({">variant", ">serves", ">verified at", "configuration"});
+  Table variants({">variant", ">serves", ">shapes verified", "configuration"});
   std::size_t number = 0;
   for (const Dispatcher::Variant& variant : dispatcher.variants) {
     variants.add({std::to_string(++number), share_text(variant.serves),
-                  fmt::format("{} shapes", variant.verified_shapes), variant.config.describe()});
+                  std::to_string(variant.verified_shapes), variant.config.describe()});
   }
   const Assessment& assessment = dispatcher.assessment;
   std::string text =
@@ -79,10 +79,9 @@ std::string summary_text(const DispatchJob& job, const DispatchOutcome& outcome)
     text += fmt::format("  {} of the {} shapes looked at are left out, such as {}\n      {}\n",
                         left_out.count, left_out.of, left_out.example.describe(), left_out.cause);
   }
-  if (outcome.dispatcher && outcome.dispatcher->largest_size) {
-    text += fmt::format("  It serves the ranges where the product of their sizes is at most {}.\n",
-                        *outcome.dispatcher->largest_size);
-  }
+  if (const auto& most = outcome.left_out.most_elements)
+    text += fmt::format("  It serves the shapes whose buffers hold at most {} elements in all.\n",
+                        *most);
   text += outcome.kept ? "  The stored dispatcher answers this request, so nothing was measured.\n"
                        : fmt::format(
                              "  {} configurations at {} shapes: {} measured, {} reused, {} "
@@ -96,14 +95,10 @@ std::string summary_text(const DispatchJob& job, const DispatchOutcome& outcome)
 
 Json describe_dispatcher(const Dispatcher& dispatcher) {
   const RunIdentity& run = dispatcher.run_identity;
-  Json json{{"space", run.space},
-            {"device", run.device.identity()},
-            {"region", dispatcher.region},
-            {"largest_size", dispatcher.largest_size ? Json(*dispatcher.largest_size) : Json()},
-            {"variants", Json::array()},
-            {"expected_share", dispatcher.assessment},
-            {"verified", run.verified},
-            {"file", dispatcher.file.string()}};
+  Json json{{"space", run.space},          {"device", run.device.identity()},
+            {"region", dispatcher.region}, {"constraints", dispatcher.constraints},
+            {"variants", Json::array()},   {"expected_share", dispatcher.assessment},
+            {"verified", run.verified},    {"file", dispatcher.file.string()}};
   for (const Dispatcher::Variant& variant : dispatcher.variants) {
     json["variants"].push_back({{"config", variant.config},
                                 {"serves", variant.serves},
