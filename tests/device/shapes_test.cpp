@@ -21,7 +21,7 @@ class Shapes : public DeviceTest {
              const std::string& more = "") const {
     write_kernel(fmt::format(R"(
   float waste = 0;
-  for (int turn = 0; turn < (2 - mode) * 600; ++turn) waste += ((volatile WT_GLOBAL float*)in)[i];
+  for (int turn = 0; turn < (mode == 0 ? 1600 : mode == 1 ? 200 : 0); ++turn) waste += ((volatile WT_GLOBAL float*)in)[i];
   out[i] = (mode == 2 && ({})) || waste == -12345.5f ? 0 : in[i] + 1;)",
                              fault));
     write_space("mode: [0, 1, 2]", "constraints: [mode != 1 or n % 2 == 0]\n" + more);

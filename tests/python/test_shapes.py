@@ -27,6 +27,7 @@ parameters:
 constraints:
   - rows * cols <= 2**16
   - tile == 1 or -cols % tile in (0, 2) or layout == 'sparse' and rows / cols > 0.5
+  - tile < 20 or rows % 5
   - tile < 20 or ceil_div(max(rows, 7), tile) >> 1 != abs(min(cols, 3) - 5) and 1 // (rows % 5) >= 0
 launch: {block: 32, grid: "ceil_div(rows * cols, 32)"}
 arguments:
