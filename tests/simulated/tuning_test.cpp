@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 #include "tests/simulated/simulated_tuning.hpp"
 
@@ -45,6 +46,24 @@ TEST_F(SimulatedGate, AHostLoopMayWaitForTheDeviceAndHasThePlansContextCurrent) 
   EXPECT_NEAR(std::ranges::min(samples_of("none")), 0.5, 1e-3);
   // After its wait, the device is idle until the host has queued the second kernel.
   EXPECT_GT(std::ranges::min(samples_of("waits")), 1.5);
+}
+
+using SimulatedWorkers = SimulatedTuning;
+
+TEST_F(SimulatedWorkers, OneServesProblemAfterProblemUntilACandidateRuinsIt) {
+  const auto workers_for = [&](const std::string& script, const std::string& sizes) {
+    write_space("[32, 64]");
+    project.edit("space.yaml", "[1000]", sizes);
+    fs::remove(project.path("trace"));
+    tune(script + " kernel=k us=50");
+    std::set<std::string> processes;
+    for (const std::string& line : split(trim(read_file(project.path("trace"))), '\n'))
+      processes.insert(split(line, ' ')[0]);
+    return processes.size();
+  };
+  EXPECT_EQ(workers_for("", "[100, 200, 300]"), 1);
+  EXPECT_GE(workers_for("kernel=k block=64 fault=700", "[400, 500, 600]"), 4);
+  EXPECT_EQ(statuses(), "32:ok 64:crashed");
 }
 
 using SimulatedGraphs = SimulatedTuning;
