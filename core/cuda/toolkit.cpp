@@ -186,7 +186,7 @@ std::vector<Toolkit> list_toolkits() {
 
 std::vector<Toolkit> list_toolkits(const DeviceInfo& device) {
   std::vector<Toolkit> toolkits = list_toolkits();
-  std::ranges::stable_partition(toolkits, [&](const Toolkit& toolkit) {
+  std::stable_partition(toolkits.begin(), toolkits.end(), [&](const Toolkit& toolkit) {
     if (toolkit.origin == Toolkit::Origin::setting) return true;
     const auto release = toolkit.release();
     return !release ||

@@ -139,10 +139,9 @@ std::vector<std::size_t> most_promising(Survey& survey, const SpeedModel& model,
   const auto row = model.predict({&surveyed.shape, 1}, candidates_at(survey, chosen))[0];
   std::erase_if(chosen, [&](std::size_t i) { return !row[i] || surveyed.timings.contains(i); });
   // Without a model all tie, and each shape should begin elsewhere in the list.
-  std::ranges::rotate(chosen,
-                      chosen.begin() + static_cast<std::ptrdiff_t>(
-                                           std::hash<std::string>()(Value(surveyed.shape).repr()) %
-                                           std::max<std::size_t>(chosen.size(), 1)));
+  const std::size_t first = std::hash<std::string>()(Value(surveyed.shape).repr()) %
+                            std::max<std::size_t>(chosen.size(), 1);
+  std::rotate(chosen.begin(), chosen.begin() + static_cast<std::ptrdiff_t>(first), chosen.end());
   std::ranges::stable_sort(chosen, std::greater(), [&](std::size_t i) { return hope_of(*row[i]); });
   chosen.resize(std::min(chosen.size(), count));
   return chosen;

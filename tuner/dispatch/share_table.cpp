@@ -96,7 +96,7 @@ std::vector<std::size_t> choose_columns(std::span<const ShareRow> rows, std::siz
     loss = with_it;
   }
   for (std::size_t unchanged = 0; unchanged < chosen.size(); ++unchanged) {
-    std::ranges::rotate(chosen, chosen.begin() + 1);
+    std::rotate(chosen.begin(), chosen.begin() + 1, chosen.end());
     const auto [column, with_it] = choice.best_addition(std::span(chosen).first(chosen.size() - 1));
     if (with_it > loss - least_gain) continue;
     chosen.back() = column;
