@@ -17,9 +17,7 @@ class StrictChecks : public DeviceTest {
  protected:
   void write(const std::string& body, const std::string& variants = "[0, 1]",
              const std::string& more = "") const {
-    write_kernel(R"(volatile float waste = 0;
-      for (int turn = 0; turn < (variant == 0 ? 1200 : variant == 2 ? 240 : 0); ++turn) waste += turn;
-      )" + body);
+    write_kernel(wasted_turns("variant == 0 ? 1200 : variant == 2 ? 240 : 0") + body);
     project.edit("kernel.cu", "int n)", "int n, int variant)");
     write_space("variant: {values: " + variants + ", define: never}", more);
     edit(", fill: random", "");

@@ -91,9 +91,7 @@ const std::vector<Planted> planted{
     {"a negative index", "cell", "cell[i] = (int)floor(8 * x); scratch[cell[i]] = 0;",
      "before the start"}};
 
-constexpr const char* waste_time = R"(
-  volatile float waste = 0;
-  for (int turn = 0; variant == 0 && turn < 2000; ++turn) waste += turn;)";
+const std::string waste_time = wasted_turns("variant == 0 ? 2000 : 0");
 
 std::string planted_source() {
   std::string body;
@@ -175,8 +173,8 @@ WT_KERNEL k(WT_GLOBAL float* sums, WT_GLOBAL float* clamped, WT_GLOBAL float* sh
             WT_GLOBAL float* partial, WT_GLOBAL const float* in, int n, int variant) {
   const int i = (int)wt_global_thread(0);
   if (i >= n) return;
-  volatile float waste = 0;
-  for (int turn = 0; variant < 3 && turn < 4000; ++turn) waste += turn;
+  )" + wasted_turns("variant < 3 ? 4000 : 0") +
+                                 R"(
   float parts[4] = {0, 0, 0, 0};
   for (int j = 0; j < 256; ++j)
     parts[variant == 2 ? j % 4 : 0] += in[256 * i + (variant == 1 ? 255 - j : j)];

@@ -68,7 +68,8 @@ class ArgumentExamples : public DeviceTest {
   }
 
   /// For the example's matrix, with boxes of 16 rows.
-  static CUtensorMap own_map(const Buffer<float>& matrix) {
+  [[nodiscard]] CUtensorMap own_map(const Buffer<float>& matrix) const {
+    EXPECT_EQ(cudaSetDevice(device.index), cudaSuccess);  // The driver asks for a current context.
     const SharedLibrary driver("the driver", {"libcuda.so.1"});
     decltype(&cuTensorMapEncodeTiled) encode = nullptr;
     driver.require(encode, "cuTensorMapEncodeTiled");

@@ -99,6 +99,14 @@ std::string DeviceTest::statuses_of(const Json& run) {
   return join(parts, " ");
 }
 
+std::string wasted_turns(const std::string& count) {
+  return fmt::format(R"(float waste = 0;
+  for (int turn = 0; turn < ({}); ++turn) waste = 0.5f * waste + turn;
+  if (waste == 0.3f) return;
+)",
+                     count);
+}
+
 std::string name_of_target(const ::testing::TestParamInfo<Target>& info) {
   return info.param == Target::cuda ? "cuda" : "opencl";
 }

@@ -39,6 +39,10 @@ class DeviceTest : public ::testing::TestWithParam<Target> {
   DeviceInfo device;
 };
 
+/// Statements with which a kernel loses time. A GPU's compiler drops a loop on a volatile local, so
+/// this one decides a return that never happens.
+std::string wasted_turns(const std::string& count);
+
 std::string name_of_target(const ::testing::TestParamInfo<Target>& info);
 
 /// Test names that start with "Gpu" get the CTest label "gpu".
