@@ -31,7 +31,8 @@ std::optional<Number> number_in(nb::handle object) {
   if (object.type().is(known_real)) return Number(nb::cast<double>(object));
   // An array converts to a number too, but may wait for its device to do so.
   static const nb::handle item = interned("item");
-  if (PySequence_Check(given) != 0) return std::nullopt;
+  static const nb::handle length = interned("__len__");
+  if (nb::hasattr(object.type(), length)) return std::nullopt;
   if (PyIndex_Check(given) != 0) {
     if (const auto integer = nb::steal(PyNumber_Index(given)))
       return integer_within_64_bits(integer);

@@ -26,6 +26,16 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("WARPTUNE_CACHE", str(tmp_path / "cache"))
 
 
+class TensorLike:
+    """As PyTorch's tensors, it has a length and an item, but is no sequence to Python's C API."""
+
+    def __len__(self):
+        return 1
+
+    def item(self):
+        return 2.0
+
+
 @pytest.fixture
 def no_garbage():
     """An earlier test's Kernel waits for the device when it is collected, which ends a capture."""
@@ -138,6 +148,7 @@ def test_numbers_are_converted_to_the_spaces_types(library):
         ("factor", lambda put: 1j, "takes a number, not complex"),
         ("factor", lambda put: np.complex64(1j), "takes a number"),
         ("factor", lambda put: put(RAMP[:1]), "takes a number"),
+        ("factor", lambda put: TensorLike(), "takes a number"),
         ("n", lambda put: 2.5, "is refused"),
         ("n", lambda put: 2**31, "is refused"),
         ("n", lambda put: 2**64, "beyond 64 bits"),
