@@ -100,10 +100,11 @@ std::string CompileReport::text() const {
                  cell(used.spill_bytes), cell(used.shared_bytes), ""});
     }
   }
-  return fmt::format(
-      "{} for {}, by {}\n{}{} of {} configurations compile; {} compilations were needed.\n", space_,
-      target_, compiler_, rows_.empty() ? "" : table.render("  "), rows_.size() - failures,
-      rows_.size(), compiled_now());
+  return fmt::format("{} for {}, by {}\n{}{} of {} configurations compile; {} needed.\n", space_,
+                     target_, compiler_, rows_.empty() ? "" : table.render("  "),
+                     rows_.size() - failures, rows_.size(),
+                     compiled_now() == 1 ? "1 compilation was"
+                                         : fmt::format("{} compilations were", compiled_now()));
 }
 
 }  // namespace warptune

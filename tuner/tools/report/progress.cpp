@@ -66,7 +66,9 @@ bool Progress::is_due() const {
 }
 
 void Progress::on_progress(const Tally& tally) {
-  if (is_due()) show(status_line(tally));
+  if (!is_due() || (!on_terminal_ && tally.statuses.size() == tried_when_shown_)) return;
+  tried_when_shown_ = tally.statuses.size();
+  show(status_line(tally));
 }
 
 void Progress::on_step(const std::string& step, std::size_t measured, bool begins) {

@@ -30,6 +30,7 @@ class Progress final : public TuningObserver {
   bool on_terminal_;
   Stopwatch since_start_;
   Stopwatch since_shown_;
+  std::size_t tried_when_shown_ = 0;
 };
 
 }  // namespace warptune
