@@ -115,7 +115,9 @@ class Watching : public Sharing {
  protected:
   Watching() { device.uuid = "test" + unique_token(); }
 
-  DeviceWatch watch() { return {device, GpuMonitor(device.uuid, library), warn}; }
+  DeviceWatch watch(const WorkerOptions& workers = {}) {
+    return {device, GpuMonitor(device.uuid, library), warn, workers};
+  }
   template <typename T>
   void set(const char* variable, T value) {
     *static_cast<T*>(::dlsym(nvml.get(), variable)) = value;
@@ -161,6 +163,21 @@ TEST_F(Watching, AnotherProcessIsNoticedButNotTheRunsOwnWorker) {
   set("test_nvml_processes", 1U);
   watch();
   EXPECT_EQ(warnings.size(), 2);
+}
+
+TEST_F(Watching, NeitherAnEarlierProblemsWorkerNorTheCallingApplicationIsAnotherProcess) {
+  IdleWorkers idle;
+  idle.keep(Role::measure, nullptr);
+  set("test_nvml_processes", 1U);
+  watch({.idle = &idle}).ask_monitor();
+  DeviceWatch called = watch({.serves_application = true});
+  for (const unsigned processes : {2U, 2U, 3U}) {
+    set("test_nvml_processes", processes);
+    called.ask_monitor();
+  }
+  EXPECT_THAT(warnings, ElementsAre());
+  called.ask_monitor();
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("another process")));
 }
 
 TEST_F(Watching, ThrottlingIsNamedOnceAndIdlingIsNone) {

@@ -29,6 +29,7 @@ class ServedCall {
   explicit ServedCall(CallerLink& link)
       : link_(link), cache_(link.request().at("cache").get<std::string>()), plan_(link) {
     plan_.options.workers.idle = &idle_;
+    plan_.options.workers.serves_application = true;
     done_["left_out"] = left_out_json(plan_.jobs);
     done_["cache"] = fs::absolute(cache_.root()).string();
   }

@@ -26,15 +26,19 @@ struct flock claim_on(const DeviceInfo& device, short type) {
 
 }  // namespace
 
-DeviceWatch::DeviceWatch(const DeviceInfo& device, std::optional<GpuMonitor> monitor, Warn warn)
+DeviceWatch::DeviceWatch(const DeviceInfo& device, std::optional<GpuMonitor> monitor, Warn warn,
+                         const WorkerOptions& workers)
     : device_(device),
       monitor_(std::move(monitor)),
       warn_(std::move(warn)),
+      harmless_contexts_(workers.serves_application ? 1 : 0),
       claim_(::open("/dev/null", O_RDONLY | O_CLOEXEC)) {
   struct flock shared = claim_on(device_, F_RDLCK);
   if (claim_ && ::fcntl(claim_.get(), F_OFD_SETLK, &shared) != 0) claim_ = FileDescriptor();
   look_for_tuners();
-  if (monitor_ && monitor_->processes() > 0U && warned_.empty())
+  // NVML's process ids are the host's, so in a container only their number can be used.
+  const bool follows_a_run = workers.idle != nullptr && workers.idle->has_kept_any();
+  if (monitor_ && !follows_a_run && monitor_->processes() > harmless_contexts_ && warned_.empty())
     warn_once(std::string(used_by_another_process));
   ask_monitor();
 }
@@ -56,7 +60,8 @@ void DeviceWatch::ask_monitor() {
   if (!monitor_) return;
   // On CUDA this run has one context, but a killed worker's may linger for a moment. On OpenCL
   // the compilers have contexts too, so the number tells nothing once they run.
-  const bool crowded = !device_.traits().compiles_in_driver && monitor_->processes() > 1U;
+  const bool crowded =
+      !device_.traits().compiles_in_driver && monitor_->processes() > 1 + harmless_contexts_;
   if (crowded && was_crowded_) warn_once(std::string(used_by_another_process));
   was_crowded_ = crowded;
   read_throttle();

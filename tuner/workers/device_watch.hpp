@@ -7,6 +7,7 @@
 #include "core/support/files.hpp"
 #include "tuner/base/evaluator.hpp"
 #include "tuner/measure/nvml.hpp"
+#include "tuner/workers/worker_options.hpp"
 
 namespace warptune {
 
@@ -15,7 +16,8 @@ namespace warptune {
 class DeviceWatch {
  public:
   /// Make it before the first worker opens the device. Other tuners see it while it lives.
-  DeviceWatch(const DeviceInfo& device, std::optional<GpuMonitor> monitor, Warn warn);
+  DeviceWatch(const DeviceInfo& device, std::optional<GpuMonitor> monitor, Warn warn,
+              const WorkerOptions& workers = {});
 
   /// Both of these, but the second once a second at most.
   void look();
@@ -31,6 +33,8 @@ class DeviceWatch {
   DeviceInfo device_;
   std::optional<GpuMonitor> monitor_;
   Warn warn_;
+  /// The contexts that are no sign of other work, besides the workers'.
+  unsigned harmless_contexts_;
   FileDescriptor claim_;
   Stopwatch since_asked_;
   Stopwatch since_throttle_read_;

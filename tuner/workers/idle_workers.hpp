@@ -29,13 +29,16 @@ class IdleWorkers {
 
   /// One that served the instance of the last take().
   void keep(Role role, std::unique_ptr<WorkerProcess> worker) {
+    has_kept_any_ = true;
     workers_.at(static_cast<std::size_t>(role)).push_back(std::move(worker));
   }
 
   void stop() { workers_ = {}; }
+  [[nodiscard]] bool has_kept_any() const { return has_kept_any_; }
 
  private:
   std::string purpose_;
+  bool has_kept_any_ = false;
   std::array<std::vector<std::unique_ptr<WorkerProcess>>, 2> workers_;
 };
 

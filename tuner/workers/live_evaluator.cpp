@@ -29,7 +29,7 @@ LiveEvaluator::LiveEvaluator(const Instance& instance, const BinaryStore& store,
       compilers_(options.jobs > 0 ? options.jobs
                                   : usual_compile_workers(instance.device(), options.sharers)),
       capacity_(candidates_in_flight(instance.space(), compilers_)),
-      collect_waits_(options.collect_waits),
+      options_(options),
       pool_(instance, store, {options.program, compilers_, options.reuses_failures, options.idle}),
       measurer_(options.program, instance, options.idle),
       warn_(std::move(warn)),
@@ -67,7 +67,7 @@ void LiveEvaluator::enqueue(const Settings& config, std::optional<double> typica
   if (watch_) {
     watch_->look();
   } else {
-    watch_.emplace(instance_.device(), monitor_of(instance_.device()), warn_);
+    watch_.emplace(instance_.device(), monitor_of(instance_.device()), warn_, options_);
   }
   if (support_digest_.empty()) request_prerequisites();
   queue_.push_back({config, request_all(compile_jobs(instance_, config)), typical_ms});
@@ -94,7 +94,7 @@ void LiveEvaluator::abandon() {
 }
 
 std::optional<Result> LiveEvaluator::collect(std::optional<double> best_cost) {
-  auto result = advance(best_cost, collect_waits_);
+  auto result = advance(best_cost, options_.collect_waits);
   if (result) watch_->look();
   return result;
 }

@@ -83,7 +83,7 @@ class LiveEvaluator : public Evaluator {
   const Instance& instance_;
   std::size_t compilers_;
   std::size_t capacity_;
-  bool collect_waits_;
+  WorkerOptions options_;
   CompilePool pool_;
   MeasurerProcess measurer_;
   Warn warn_;

@@ -22,7 +22,7 @@ ShapeTimer::ShapeTimer(const Instance& any_problem, const BinaryStore& store,
                               : usual_compile_workers(any_problem.device(), options.sharers),
              options.reuses_failures, options.idle}),
       measurer_(options.program, any_problem, options.idle),
-      watch_(any_problem.device(), monitor_of(any_problem.device()), std::move(warn)),
+      watch_(any_problem.device(), monitor_of(any_problem.device()), std::move(warn), options),
       takes_turns_(timed_on_host(any_problem)) {
   for (const Variable& dimension : any_problem.space().problem) {
     if (reaches_code(any_problem.space(), dimension))

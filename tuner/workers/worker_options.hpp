@@ -17,6 +17,8 @@ struct WorkerOptions {
   bool reuses_failures = true;
   /// Where set, processes are taken from here and left here.
   IdleWorkers* idle = nullptr;
+  /// An application waits for the run, and may hold a context on the device meanwhile.
+  bool serves_application = false;
 };
 
 }  // namespace warptune
