@@ -12,24 +12,6 @@
 namespace warptune {
 namespace {
 
-// A run that compared no outputs cannot clear what an earlier one found at nearby sizes.
-void keep_nearby_failures(const History& history, Entry& entry) {
-  if (entry.run_identity.verified) return;
-  const auto verified = std::ranges::find_if(
-      history.journals.rbegin(), history.journals.rend(), [](const Journal& journal) {
-        return journal.header.run_identity.verified && !journal.finals.empty();
-      });
-  if (verified == history.journals.rend()) return;
-  for (const Finalist& earlier : verified->finals.back().ranking) {
-    for (Finalist& finalist : entry.ranking) {
-      if (earlier.checks.nearby_failure.empty() || finalist.config.key() != earlier.config.key())
-        continue;
-      finalist.checks.nearby_failure = earlier.checks.nearby_failure;
-      finalist.checks.failing_dimensions = earlier.checks.failing_dimensions;
-    }
-  }
-}
-
 Entry make_entry(const History& history, const JournalHeader& header,
                  const KnownResults& known_results) {
   Entry entry;
@@ -56,7 +38,7 @@ Entry make_entry(const History& history, const JournalHeader& header,
   if (by_default != nullptr && by_default->ok()) entry.default_time_ms = by_default->time_ms;
   entry.journals = history.coverage;
   entry.wrong = wrong_configurations(history);
-  keep_nearby_failures(history, entry);
+  if (!entry.run_identity.verified) keep_nearby_failures(history, entry.ranking);
   return entry;
 }
 
@@ -108,6 +90,22 @@ std::optional<std::string> why_not_lent(const Entry& entry, const Settings& conf
                          own->has_passed(check::nearby_alone) || !own->nearby_failure.empty());
   if (was_tried || first_failure == nullptr) return std::nullopt;
   return "it was not checked at other sizes, and a finalist " + first_failure->nearby_failure;
+}
+
+void keep_nearby_failures(const History& history, std::vector<Finalist>& ranking) {
+  const auto verified = std::ranges::find_if(
+      history.journals.rbegin(), history.journals.rend(), [](const Journal& journal) {
+        return journal.header.run_identity.verified && !journal.finals.empty();
+      });
+  if (verified == history.journals.rend()) return;
+  for (const Finalist& earlier : verified->finals.back().ranking) {
+    for (Finalist& finalist : ranking) {
+      if (earlier.checks.nearby_failure.empty() || finalist.config.key() != earlier.config.key())
+        continue;
+      finalist.checks.nearby_failure = earlier.checks.nearby_failure;
+      finalist.checks.failing_dimensions = earlier.checks.failing_dimensions;
+    }
+  }
 }
 
 std::optional<Entry> derive_entry(const History& history) {

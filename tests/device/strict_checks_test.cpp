@@ -232,6 +232,8 @@ TEST_P(StrictChecks, AnUnverifiedRunClearsNoFailure) {
   tune();
   ASSERT_EQ(tune({"--verify", "none"})["best"]["config"]["variant"], 1);
   EXPECT_EQ(query({"--problem", "n=1001"})["config"]["variant"], 0);
+  EXPECT_THAT(project.run({"warptune", "export", project.space(), "--format", "header"}).err,
+              HasSubstr("must not run at other sizes"));
 
   tune({"--problem", "n=999"});
   ASSERT_EQ(tune({"--problem", "n=999", "--verify", "none"})["best"]["config"]["variant"], 1);

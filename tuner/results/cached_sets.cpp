@@ -126,9 +126,10 @@ ResultSet set_from_history(const History& history) {
   }
   set.default_point = builder.find(header.default_config);
   if (known_results.finals) {
-    const Finalist& winner = known_results.finals->ranking[0];
-    set.winner = builder.find(winner.config);
-    set.nearby_failure = winner.checks.nearby_failure;
+    std::vector<Finalist> ranking = known_results.finals->ranking;
+    if (!header.run_identity.verified) keep_nearby_failures(history, ranking);
+    set.winner = builder.find(ranking[0].config);
+    set.nearby_failure = ranking[0].checks.nearby_failure;
   }
   std::ranges::sort(set.records, {}, &Record::point);
   return set;
