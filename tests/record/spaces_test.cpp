@@ -253,6 +253,17 @@ TEST_F(Advising, OneChangeServesAllSizesAndIsRightAtEach) {
   EXPECT_THAT(advice_text(advice), HasSubstr("took a further 40.0%"));
 }
 
+TEST_F(Advising, AChangeThatGainsNothingIsLeftOut) {
+  write("scale", {"scale=1000"});
+  add_run(instance("scale"),
+          {{scaling(128, 4), 2}, {scaling(256, 4), 1.003}, {scaling(256, 4, 40), 1}});
+  EXPECT_EQ(recorded::advise(runs).value().config.key(), scaling(256, 4).key());
+  runs.clear();
+  add_run(instance("scale"),
+          {{scaling(128, 4), 2}, {scaling(256, 4), 1.01}, {scaling(256, 4, 40), 1}});
+  EXPECT_EQ(recorded::advise(runs).value().config.key(), scaling(256, 4, 40).key());
+}
+
 TEST_F(Advising, OtherKernelsThatAChangeReachesAreNamed) {
   project.edit("kernels.cu", "surf1Dwrite(1.0f, image, 0)", "surf1Dwrite(1.0f, image, TILE)");
   write("mixed", {"mixed"});

@@ -7,6 +7,7 @@
 #include "core/recording/kernel_name.hpp"
 #include "core/recording/manifest.hpp"
 #include "core/support/text.hpp"
+#include "tuner/base/statistics.hpp"
 #include "tuner/tools/init/declarations.hpp"
 
 namespace warptune::recorded {
@@ -149,18 +150,23 @@ class Adviser {
       }
       return cost;
     };
-    std::optional<Settings> best;
-    double best_cost = cost_of(nullptr) / least_gain;
+    std::vector<Settings> gaining;
     for (const auto& [instance, outcome] : runs_) {
-      // With one problem it is the winner, which the finals may have preferred to a tie.
-      for (const Finalist& finalist :
-           std::span(outcome.ranking).first(runs_.size() == 1 ? 1 : outcome.ranking.size())) {
-        if (cost_of(&finalist.config) >= best_cost) continue;
-        best = finalist.config;
-        best_cost = cost_of(&finalist.config);
+      for (const Finalist& finalist : outcome.ranking) {
+        if (cost_of(&finalist.config) * least_gain < cost_of(nullptr))
+          gaining.push_back(finalist.config);
       }
     }
-    return best;
+    if (gaining.empty()) return std::nullopt;
+    std::ranges::stable_sort(gaining, {}, [&](const Settings& config) { return cost_of(&config); });
+    // Each change is work for the user, and may reach other kernels. Noise is no reason for one.
+    const double tie = cost_of(gaining.data()) * (1 + least_difference);
+    std::erase_if(gaining, [&](const Settings& config) { return cost_of(&config) > tie; });
+    return std::ranges::min(gaining, {}, [&](const Settings& config) {
+      return std::ranges::count_if(config.items, [&](const Setting& setting) {
+        return setting.value != *default_.find(setting.name);
+      });
+    });
   }
 
   void list_changes() {
