@@ -44,6 +44,11 @@ std::uint64_t Elements::position(std::uint64_t index) const {
   return at;
 }
 
+bool holds_any_integers(const BufferSpec& buffer) {
+  const auto* random = std::get_if<RandomFill>(&buffer.fill);
+  return !is_floating(buffer.type) && random != nullptr && !random->is_named;
+}
+
 Elements compared_elements(const BufferSpec& buffer, const Bindings& bindings) {
   const std::uint64_t size = element_count(buffer, bindings);
   Elements elements;

@@ -23,6 +23,9 @@ struct Elements {
   [[nodiscard]] std::uint64_t position(std::uint64_t index) const;
 };
 
+/// Whether it has integers and no named fill, so that they may be wild as indices or lengths.
+bool holds_any_integers(const BufferSpec& buffer);
+
 /// The elements to compare. Throws InputError where they reach past the buffer.
 Elements compared_elements(const BufferSpec& buffer, const Bindings& bindings);
 /// Whether those are known, and do not wait for the occupancy.

@@ -7,18 +7,16 @@
 #include "core/space/caller.hpp"
 #include "core/space/former_constraints.hpp"
 #include "core/support/text.hpp"
+#include "tuner/base/buffer_plan.hpp"
 #include "tuner/run/strict_checks.hpp"
 
 namespace warptune {
 namespace {
 
-// The space's random integers would be wild as indices or lengths, which a caller's may well be.
 bool lacks_fill_for_callers_integers(const Space& space) {
   return space.caller &&
          std::ranges::any_of(space.caller->written->buffers, [&](const BufferSpec& buffer) {
-           const auto* random = std::get_if<RandomFill>(&buffer.fill);
-           return space.caller->buffers.contains(buffer.name) && !is_floating(buffer.type) &&
-                  random != nullptr && !random->is_named;
+           return space.caller->buffers.contains(buffer.name) && holds_any_integers(buffer);
          });
 }
 
@@ -216,7 +214,7 @@ void StrictChecks::warn_of_missing_constraints(const Settings& winner) {
   if (record.nearby_failure.empty()) return;
   std::vector<std::string> constraints;
   for (const std::string& dimension : record.failing_dimensions) {
-    if (failing_above_.contains(winner.key())) break;
+    if (failing_above_.contains(winner.key())) break;  // No divisor explains that.
     try {
       if (auto constraint = missing_constraint(winner, dimension))
         constraints.push_back(std::move(*constraint));

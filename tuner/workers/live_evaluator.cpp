@@ -8,6 +8,7 @@
 #include "core/program/compiler_identity.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/metrics.hpp"
+#include "tuner/base/buffer_plan.hpp"
 #include "tuner/base/interrupt.hpp"
 #include "tuner/base/statistics.hpp"
 #include "tuner/workers/sharing/same_work.hpp"
@@ -265,10 +266,7 @@ void LiveEvaluator::fail_reference(Result result) {
   const std::string message =
       fmt::format("nothing can be verified, because the reference ({}) failed with {}: {}",
                   describe_reference(instance_), name_of(result.status), result.message);
-  const auto integers = std::ranges::find_if(space.buffers, [](const BufferSpec& buffer) {
-    const auto* random = std::get_if<RandomFill>(&buffer.fill);
-    return !is_floating(buffer.type) && random != nullptr && !random->is_named;
-  });
+  const auto integers = std::ranges::find_if(space.buffers, holds_any_integers);
   std::string advice;
   if (!result.condemns()) {
     advice = ". The cause lies outside the kernel, so nothing is stored against it";
