@@ -12,6 +12,7 @@ add_executable(warptune-tests
   compiling/replace_test.cpp
   compiling/target_test.cpp
   device/candidates_test.cpp
+  device/comparison_test.cpp
   device/cuda_arguments_test.cpp
   device/cuda_test.cpp
   device/driver_test.cpp

@@ -12,6 +12,56 @@ namespace {
 
 constexpr std::size_t report_slots = 64;
 
+/// Mirrors Screen in support_kernels.h. As it stands, it passes equal words and nothing else.
+struct Screen {
+  std::uint32_t special = 0;
+  std::uint32_t special_mask = 0;
+  std::uint32_t lowest_bits = 0;
+  std::uint32_t highest_bits = 0;
+  std::uint32_t poison = 0;
+  float rtol = 0;
+  float atol = 0;
+  std::uint32_t padding = 0;
+};
+
+// NaN, infinity and the usual poison have all of these bits set. For a double they are those of
+// its upper word, which now and then also sends an ordinary number on to the full comparison.
+std::uint32_t exponent_bits(ScalarType part) {
+  switch (part) {
+    case ScalarType::float64: return 0x7FF00000;
+    case ScalarType::float32: return 0x7F800000;
+    case ScalarType::bfloat16: return 0x7F807F80;
+    case ScalarType::float16: return 0x7C007C00;
+    default: return 0x7C7C7C7C;
+  }
+}
+
+Screen screen_for(ScalarType type, const Tolerance& tolerance, Poison poison) {
+  constexpr std::uint32_t each_byte = 0x01010101;
+  constexpr double rounding_margin = 0.999;
+  const ScalarType part = part_of(type);
+  const std::size_t lane_bits = 8 * std::min<std::size_t>(size_of(part), 4);
+  Screen screen{.special = poison_byte(type) * each_byte,
+                .special_mask = is_floating(type) ? exponent_bits(part) : UINT32_MAX,
+                .lowest_bits = UINT32_MAX / (UINT32_MAX >> (32 - lane_bits)),
+                .poison = poison_byte(type, poison) * each_byte};
+  screen.highest_bits = screen.lowest_bits << (lane_bits - 1);
+  if (type == ScalarType::float32) {
+    screen.rtol = static_cast<float>(rounding_margin * tolerance.rtol);
+    screen.atol = static_cast<float>(rounding_margin * tolerance.atol);
+  }
+  return screen;
+}
+
+bool is_dense(const Elements& elements) {
+  std::uint64_t stride = 1;
+  for (const int axis : {2, 1, 0}) {
+    if (elements.shape[axis] > 1 && elements.strides[axis] != stride) return false;
+    stride *= elements.shape[axis];
+  }
+  return elements.offset == 0;
+}
+
 }  // namespace
 
 /// Mirrors Job in support_kernels.h.
@@ -53,6 +103,16 @@ struct DeviceChecks::Job {
     narrow = {static_cast<float>(first), static_cast<float>(second)};
   }
 
+  /// For elements that lie side by side. It needs both buffers aligned for vector loads.
+  void use_screen(const Screen& wanted, std::size_t element_size, MemoryHandle a, MemoryHandle b) {
+    constexpr std::uint32_t vector_bytes = 16;
+    constexpr std::uint32_t vectors_per_thread = 4;
+    if ((a | b) % vector_bytes != 0) return;
+    screen = wanted;
+    per_vector = vector_bytes / static_cast<std::uint32_t>(element_size);
+    per_thread = per_vector * vectors_per_thread;
+  }
+
   std::uint64_t count;
   Dim3 shape{};
   Dim3 strides_a{};
@@ -69,7 +129,9 @@ struct DeviceChecks::Job {
   std::uint32_t slot = 0;
   std::uint32_t rules = 0;
   std::uint32_t per_thread = 16;
-  std::uint64_t is_complex = 0;
+  std::uint32_t is_complex = 0;
+  std::uint32_t per_vector = 0;
+  Screen screen{};
 };
 
 CompileRequest support_kernel_request(Backend backend) {
@@ -196,11 +258,16 @@ void DeviceChecks::compare(MemoryHandle got, const Elements& got_elements, Memor
   std::memset(&job.pattern, poison_byte(type, rules.poison), job.size);
   std::memset(&job.reference_poison, poison_byte(type), job.size);
   job.set_numbers(tolerance.rtol, tolerance.atol);
+  if (is_dense(got_elements) &&
+      is_dense({got_elements.shape, expected_elements.strides, expected_elements.offset}))
+    job.use_screen(screen_for(type, tolerance, rules.poison), size_of(type), got, expected);
   queue_check(job, got, expected);
 }
 
 void DeviceChecks::compare_bytes(MemoryHandle a, MemoryHandle b, std::size_t bytes) {
-  queue_check(Job::over_bytes(Job::Operation::compare_bytes, bytes, a | b), a, b);
+  Job job = Job::over_bytes(Job::Operation::compare_bytes, bytes, a | b);
+  job.use_screen({}, job.size, a, b);
+  queue_check(job, a, b);
 }
 
 void DeviceChecks::checksum(MemoryHandle memory, std::size_t bytes) {

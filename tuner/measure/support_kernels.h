@@ -17,8 +17,22 @@ enum { FLIP_LOW_BITS = FILL_NORMAL + 1, FILL_SHARED };
 enum { SOFT_FAULTS, HARD_FAULTS, FIRST_FAULT, ANY_WRITTEN, UNWRITTEN, INFINITE, NOT_A_NUMBER };
 enum { WORST_ERROR = NOT_A_NUMBER + 1, WORST_RELATIVE_ERROR, FINDINGS_WORDS };
 
+#define VECTORS_PER_THREAD 4
+
 // The bits of Job::rules, which are the members of ComparisonRules.
 enum { POISON_IS_RARE = 1, REFERENCE_RAN_ON_POISON = 2, NAN_MATCHES = 4 };
+
+// Each word is repeated over the lanes of 32 bits, as wide as the elements or their parts.
+typedef struct {
+  wt_u32 special;  // An expected lane that matches this under the mask needs judge().
+  wt_u32 special_mask;
+  wt_u32 lowest_bits;
+  wt_u32 highest_bits;
+  wt_u32 poison;
+  float rtol;  // Zero but for F32, and a little strict so that rounding passes nothing wrong.
+  float atol;
+  wt_u32 padding;
+} Screen;
 
 typedef struct {
   wt_u64 count;
@@ -37,7 +51,9 @@ typedef struct {
   wt_u32 slot;
   wt_u32 rules;
   wt_u32 per_thread;
-  wt_u64 is_complex;  // Then `type` and `size` are of one part.
+  wt_u32 is_complex;  // Then `type` and `size` are of one part.
+  wt_u32 per_vector;  // Elements in 16 bytes where the screen applies, and otherwise 0.
+  Screen screen;
 } Job;
 
 // What one thread has seen in a comparison.
@@ -239,6 +255,36 @@ WT_FUNCTION int judge(const Job* job, WT_GLOBAL const wt_u8* a, wt_u64 at_a,
   return !within(job, error, scale, seen);
 }
 
+WT_FUNCTION bool word_passes_screen(const Screen* screen, wt_u32 got, wt_u32 expected, Seen* seen) {
+  const wt_u32 lanes = (expected ^ screen->special) & screen->special_mask;
+  const bool has_zero_lane = ((lanes - screen->lowest_bits) & ~lanes & screen->highest_bits) != 0;
+  const float wanted = wt_bits_float(expected);
+  const bool is_near =
+      fabs(wt_bits_float(got) - wanted) < screen->atol + screen->rtol * fabs(wanted);
+  seen->any_written |= got != screen->poison;
+  return !has_zero_lane & ((got == expected) | is_near);
+}
+
+// Whether all of this thread's elements are plainly right. judge() is too slow to keep up with
+// memory, so it sees only the threads that fail here. The hazard is to pass what it would count:
+// the screen may refuse a right element, but never accept a wrong or a special one.
+WT_FUNCTION bool passes_screen(const Job* job, WT_GLOBAL const uint4* a, WT_GLOBAL const uint4* b,
+                               wt_u64 first, Seen* seen) {
+  const wt_u64 last = first + (VECTORS_PER_THREAD - 1) * wt_block_size(0);
+  if ((last + 1) * job->per_vector > job->count) return false;
+  bool passes = true;
+  WT_UNROLL(VECTORS_PER_THREAD)
+  for (wt_u32 turn = 0; turn < VECTORS_PER_THREAD; ++turn) {
+    const uint4 got = a[first + turn * wt_block_size(0)];
+    const uint4 expected = b[first + turn * wt_block_size(0)];
+    passes &= word_passes_screen(&job->screen, got.x, expected.x, seen);
+    passes &= word_passes_screen(&job->screen, got.y, expected.y, seen);
+    passes &= word_passes_screen(&job->screen, got.z, expected.z, seen);
+    passes &= word_passes_screen(&job->screen, got.w, expected.w, seen);
+  }
+  return passes;
+}
+
 // The counters stop short of wrapping round to zero.
 WT_FUNCTION void add_count(WT_GLOBAL wt_u32* total, wt_u32 count) {
   if (count != 0 && *total < 0xC0000000u) wt_atomic_add(total, count);
@@ -287,8 +333,15 @@ WT_KERNEL warptune_support(WT_GLOBAL wt_u8* a, WT_GLOBAL const wt_u8* b, WT_GLOB
   wt_u32 hard = 0;
   wt_u32 sum = 0;
   wt_u64 first = 0;
-  wt_u64 i = (wt_u64)wt_block(0) * wt_block_size(0) * job.per_thread + wt_thread(0);
-  for (wt_u32 turn = 0; turn < job.per_thread && i < job.count; ++turn, i += wt_block_size(0)) {
+  // A thread takes runs of neighbouring elements, which are a block of threads apart.
+  const wt_u32 run = max(job.per_vector, 1u);
+  wt_u64 i = (wt_u64)wt_block(0) * wt_block_size(0) * job.per_thread + wt_thread(0) * run;
+  const wt_u64 vector = (wt_u64)wt_block(0) * wt_block_size(0) * VECTORS_PER_THREAD + wt_thread(0);
+  if (job.per_vector != 0 &&
+      passes_screen(&job, (WT_GLOBAL const uint4*)a, (WT_GLOBAL const uint4*)b, vector, &seen))
+    i = job.count;
+  for (wt_u32 turn = 0; turn < job.per_thread && i < job.count;
+       ++turn, i += 1 + ((turn & (run - 1)) == 0 ? (wt_block_size(0) - 1) * run : 0)) {
     int verdict = 0;
     if (job.operation == COMPARE) {
       verdict = judge(&job, a, job.offset_a + element_at(&job, job.strides_a, i), b,
