@@ -196,6 +196,20 @@ TEST(Sampling, ALongKernelIsSettledOnceItsTimingsAgree) {
   EXPECT_TRUE(is_settled(200, std::vector{200.0}, std::nullopt));
 }
 
+TEST(Sampling, AShortKernelIsSettledByFiveSamplesThatAgree) {
+  const std::vector agreeing{0.5, 0.502, 0.5, 0.501, 0.504};
+  EXPECT_TRUE(is_settled(0.6, agreeing, 0.5));
+  EXPECT_FALSE(is_settled(0.6, std::vector{0.5, 0.502, 0.5, 0.501, 0.51}, 0.5));
+  EXPECT_FALSE(is_settled(0.6, agreeing, std::nullopt)) << "the first sets the bar for the rest";
+}
+
+TEST(Sampling, AFirstLaunchNearTheBestGetsTheBestsBatchLength) {
+  EXPECT_EQ(expected_from_first_launch(0.012, 0.002), 0.002);
+  EXPECT_EQ(expected_from_first_launch(0.012, 0.1), 0.012);
+  EXPECT_EQ(expected_from_first_launch(0.1, 0.002), 0.1);
+  EXPECT_EQ(expected_from_first_launch(0.012, std::nullopt), 0.012);
+}
+
 TEST(Sampling, AVeryLongFirstLaunchSufficesUnlessItMayLead) {
   EXPECT_TRUE(first_launch_suffices(600, std::nullopt));
   EXPECT_TRUE(first_launch_suffices(600, 500.0));

@@ -63,17 +63,24 @@ bool needs_more_samples(std::span<const double> samples_ms, std::optional<double
 
 bool is_settled(double first_ms, std::span<const double> samples_ms,
                 std::optional<double> best_ms) {
-  // Below this, more samples cost less than loading and verifying do.
+  // Below this, a few more samples cost less than loading and verifying do.
   constexpr double shortest_ms = 1;
+  constexpr std::size_t samples_of_short_kernel = 5;
   constexpr double agreement = 1.01;
   const auto within = [](double a, double b, double ratio) {
     return std::max(a, b) <= ratio * std::min(a, b);
   };
   if (samples_ms.empty()) return false;
   const auto [least, most] = std::ranges::minmax(samples_ms);
-  if (least < shortest_ms) return false;
+  if (least < shortest_ms && (!best_ms || samples_ms.size() < samples_of_short_kernel))
+    return false;
   if (best_ms && within(least, *best_ms, close_call) && samples_ms.size() < 3) return false;
   return within(least, samples_ms.size() == 1 ? first_ms : most, agreement);
+}
+
+double expected_from_first_launch(double first_ms, std::optional<double> best_ms) {
+  constexpr double host_delay_ms = 0.015;
+  return best_ms && first_ms < *best_ms + host_delay_ms ? std::min(first_ms, *best_ms) : first_ms;
 }
 
 std::size_t launches_per_sample(double launch_ms) {

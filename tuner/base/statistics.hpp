@@ -37,9 +37,14 @@ bool first_launch_suffices(double first_ms, std::optional<double> best_ms);
 bool needs_more_samples(std::span<const double> samples_ms, std::optional<double> best_ms,
                         bool noisy_device);
 
-/// Whether a GPU has timed a long kernel closely enough already: all its samples agree, or its only
-/// one agrees with the first launch. A close call against the best takes three.
+/// Whether a GPU has timed a kernel closely enough already: all its samples agree, or its only one
+/// agrees with the first launch. A close call against the best takes three, and a short kernel
+/// five.
 bool is_settled(double first_ms, std::span<const double> samples_ms, std::optional<double> best_ms);
+
+/// A first launch is timed with the host's delays, which hide whether a short kernel is as quick as
+/// the best. It is then taken to be.
+double expected_from_first_launch(double first_ms, std::optional<double> best_ms);
 
 /// How many launches to time together, so that the timer's own cost is a percent or so.
 std::size_t launches_per_sample(double launch_ms);

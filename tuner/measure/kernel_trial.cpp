@@ -30,10 +30,15 @@ class KernelTrial final : public Trial {
 
   void prepare() override {
     trial_context_.announce(Activity::housekeeping);
-    batch_.reset();
     trial_context_.arguments.prepare(bindings_);
     trial_context_.arguments.load_variables(variant_);
     if (converted_) converted_->prepare(bindings_);
+    // A graph costs more to build than to time, so a finalist keeps its own. But it holds copies
+    // of the arguments, and another candidate may have made the buffers move.
+    std::string values;
+    for (const RawArgument& argument : arguments())
+      values.append(static_cast<const char*>(argument.data), argument.size);
+    if (std::exchange(argument_values_, values) != values) batch_.reset();
   }
 
   double first_run() override {
@@ -100,10 +105,11 @@ class KernelTrial final : public Trial {
     if (converted_) converted_->restore();
   }
 
-  void launch() {
-    variant_.launch(queue_, shape_,
-                    converted_ ? converted_->raw() : trial_context_.arguments.raw());
+  [[nodiscard]] std::span<const RawArgument> arguments() const {
+    return converted_ ? converted_->raw() : trial_context_.arguments.raw();
   }
+
+  void launch() { variant_.launch(queue_, shape_, arguments()); }
 
   void prepare_caches_and_buffers(double expected_ms) {
     // What ran before has emptied the caches, which matters little to a long kernel.
@@ -122,6 +128,7 @@ class KernelTrial final : public Trial {
   Variant variant_;
   LaunchShape shape_;
   std::optional<ConvertedArguments> converted_;
+  std::string argument_values_;
   std::unique_ptr<Recording> batch_;
   std::size_t recorded_launches_ = 0;
 };

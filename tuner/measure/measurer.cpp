@@ -173,16 +173,16 @@ void Measurer::take_samples(Trial& trial, double first_ms, const Sampling& sampl
   const std::optional<double>& best_ms = sampling.best_ms;
   const Stopwatch watch;
   std::vector<double>& samples = result.samples_ms;
-  // The first run overstates a short kernel. One sample finds the batch length, and stays where
-  // it was taken with that length or already shows a clear loser.
-  double expected_ms = trial.sample(first_ms);
-  samples.push_back(expected_ms);
+  // Each batch length costs a graph. The first sample tells which length is right, and stays where
+  // its own was nearly that or it already shows a clear loser.
+  double expected_ms = expected_from_first_launch(first_ms, best_ms);
+  samples = {trial.sample(expected_ms)};
   const bool noisy = resources_.context.info().is_cpu || driver_;
-  const bool clear_loser = !needs_more_samples(samples, best_ms, noisy) && expected_ms > 0.05;
-  if (!clear_loser && trial.batch_length(expected_ms) > trial.batch_length(first_ms)) {
-    samples = {trial.sample(expected_ms)};
-    expected_ms = std::min(expected_ms, samples[0]);
-  }
+  const bool clear_loser = !needs_more_samples(samples, best_ms, noisy) && samples[0] > 0.05;
+  const std::size_t length = trial.batch_length(expected_ms);
+  const bool was_too_short = !clear_loser && 4 * trial.batch_length(samples[0]) > 5 * length;
+  if (was_too_short || length == 1) expected_ms = samples[0];
+  if (was_too_short) samples = {trial.sample(expected_ms)};
   const std::size_t most = std::min(sampling.most_samples, space_.most_samples.value_or(SIZE_MAX));
   while (is_usable_time(samples.back()) && samples.size() < most &&
          needs_more_samples(samples, best_ms, noisy) &&
