@@ -61,6 +61,16 @@ TEST_P(Environment, NorDoesOneThatRefusesEveryLaunch) {
   lose_the_device_and_resume("refuses");
 }
 
+TEST_P(Environment, ACandidateThatBlocksTheRuntimeCostsOnlyItself) {
+  write_space("block: [64, 32, 128]", "limits: {run_seconds: 1}");
+  project.edit("space.yaml", R"y(64, grid: "ceil_div(n, 64)")y",
+               R"y(block, grid: "ceil_div(n, block)")y");
+  project.environment = preloading_faults({"STALLING_BLOCK=32"});
+  const Json run = tune({"--strategy", "exhaustive"});
+  EXPECT_EQ(run["counts"]["ok"], 2);
+  EXPECT_THAT(results_of(run)["32"]["warptune_message"], HasSubstr("stopped answering"));
+}
+
 TEST_P(Environment, AFullDiskIsNamedAndDamagesNothing) {
   write_space("unused: [0, 1]");
   const Json winner = tune()["best"]["config"];

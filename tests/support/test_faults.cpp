@@ -6,6 +6,7 @@
 //                   "refuses", and else in waiting for the device and in opening it.
 //   DEVICE_LOCK     Only the process that has locked this file can open an OpenCL device.
 //   LARGEST_BUFFER  A process that makes an OpenCL buffer of more bytes dies without a word.
+//   STALLING_BLOCK  After a launch in blocks of this size, reading an OpenCL buffer never ends.
 //   STALE_FOLDER    Below this folder, reading a binary fails as it can on NFS.
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -64,6 +65,8 @@ std::string device_fault() {
   return fault;
 }
 
+bool is_stalled = false;
+
 }  // namespace
 
 extern "C" {
@@ -103,8 +106,17 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint waits, const cl_event* events, cl_event* event) {
   if (device_fault() == "refuses") return CL_OUT_OF_RESOURCES;
+  const char* stalling = std::getenv("STALLING_BLOCK");
+  is_stalled = is_stalled || (stalling != nullptr && local[0] == std::stoul(stalling));
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, global, local, waits, events,
                                       event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
+                           size_t bytes, void* to, cl_uint waits, const cl_event* events,
+                           cl_event* event) {
+  if (is_stalled) ::pause();
+  return REAL(clEnqueueReadBuffer)(queue, buffer, blocks, offset, bytes, to, waits, events, event);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host,

@@ -13,7 +13,7 @@ namespace {
 constexpr double grace_seconds = 0.5;
 
 // For filling and checking buffers: only a device or a runtime that is stuck takes this long.
-constexpr double housekeeping_seconds = 600;
+constexpr double most_housekeeping_seconds = 600;
 
 // Changes when a file that a worker reads by itself does.
 std::string stamp_of_files(const Space& space) {
@@ -80,6 +80,7 @@ void MeasurerProcess::stop() {
   spare_.reset();
   job_.reset();
   jobs_started_ = 0;
+  has_run_any_ = false;
   loaded_finalists_.clear();
 }
 
@@ -89,6 +90,7 @@ void MeasurerProcess::start(const Settings& config, Json& job) {
   job_ = config;
   run_seconds_ = instance_.space().limits.run_seconds;
   had_predecessors_ = jobs_started_++ > 1 || is_reused_;
+  in_activity_ = {};
   watch(Activity::housekeeping);
   reached_kernel_ = ran_kernel_ = false;
   worker_->send(job);
@@ -123,12 +125,29 @@ void MeasurerProcess::start_check(const Settings& config, Json job, double run_s
   run_seconds_ = run_seconds;
 }
 
+// A kernel on the host can overwrite the runtime's own memory, after which any call may block. The
+// limit then follows what such steps have taken so far, so that one candidate does not end the run.
+double MeasurerProcess::housekeeping_seconds() const {
+  if (!may_be_damaged()) return most_housekeeping_seconds;
+  return std::min(
+      most_housekeeping_seconds,
+      std::max({5.0, 3 * instance_.space().limits.run_seconds, 20 * longest_housekeeping_}));
+}
+
+bool MeasurerProcess::may_be_damaged() const {
+  return has_run_any_ && instance_.device().is_cpu;
+}
+
 void MeasurerProcess::watch(Activity activity) {
   const Limits& limits = instance_.space().limits;
+  if (activity_ == Activity::housekeeping)
+    longest_housekeeping_ = std::max(longest_housekeeping_, in_activity_.seconds());
+  in_activity_ = {};
   activity_ = activity;
   reached_kernel_ = true;
   ran_kernel_ = ran_kernel_ || activity == Activity::running;
-  if (activity == Activity::housekeeping) return worker_->set_limit(housekeeping_seconds);
+  has_run_any_ = has_run_any_ || activity == Activity::running;
+  if (activity == Activity::housekeeping) return worker_->set_limit(housekeeping_seconds());
   worker_->set_limit(grace_seconds +
                      (activity == Activity::running ? run_seconds_ : limits.compile_seconds));
 }
@@ -160,8 +179,16 @@ std::optional<Result> MeasurerProcess::poll() {
           evidence);
     }
     if (event == Event::overdue && activity_ == Activity::housekeeping) {
+      if (may_be_damaged()) {
+        return lose_worker(
+            Status::crashed,
+            fmt::format("its process stopped answering for {:.0f} s, as it can after "
+                        "a write far out of bounds",
+                        housekeeping_seconds()),
+            {.is_external = !ran_kernel_});
+      }
       stop();
-      throw Error(fmt::format("the device has not answered for {} s", housekeeping_seconds));
+      throw Error(fmt::format("the device has not answered for {} s", most_housekeeping_seconds));
     }
     if (event == Event::overdue) {
       const Limits& limits = instance_.space().limits;
@@ -188,6 +215,7 @@ std::optional<Result> MeasurerProcess::poll() {
       is_mps_client_ = true;
       continue;
     }
+    watch(Activity::housekeeping);  // Counts the job's last step among the others.
     job_.reset();
     if (message.contains("reference")) message.at("reference").get_to(reference_report_);
     if (message.at("is_corrupted")) stop();

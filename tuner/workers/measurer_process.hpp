@@ -7,6 +7,7 @@
 
 #include "cache/result.hpp"
 #include "core/space/instance.hpp"
+#include "core/support/clock.hpp"
 #include "tuner/measure/measurer.hpp"
 #include "tuner/workers/idle_workers.hpp"
 
@@ -56,6 +57,8 @@ class MeasurerProcess {
  private:
   void start(const Settings& config, Json& job);
   void watch(Activity activity);
+  [[nodiscard]] double housekeeping_seconds() const;
+  [[nodiscard]] bool may_be_damaged() const;
   Result lose_worker(Status status, std::string message, Evidence evidence = {});
 
   fs::path program_;
@@ -70,7 +73,11 @@ class MeasurerProcess {
   Activity activity_ = Activity::housekeeping;
   double run_seconds_ = 0;
   bool reached_kernel_ = false;
+  /// In this job, and in any job of this process.
   bool ran_kernel_ = false;
+  bool has_run_any_ = false;
+  Stopwatch in_activity_;
+  double longest_housekeeping_ = 0;
   bool is_mps_client_ = false;
   std::size_t jobs_started_ = 0;
   bool had_predecessors_ = false;
