@@ -173,16 +173,17 @@ void Measurer::take_samples(Trial& trial, double first_ms, const Sampling& sampl
   const std::optional<double>& best_ms = sampling.best_ms;
   const Stopwatch watch;
   std::vector<double>& samples = result.samples_ms;
-  // Each batch length costs a graph. The first sample tells which length is right, and stays where
-  // its own was nearly that or it already shows a clear loser.
-  double expected_ms = expected_from_first_launch(first_ms, best_ms);
-  samples = {trial.sample(expected_ms)};
   const bool noisy = resources_.context.info().is_cpu || driver_;
-  const bool clear_loser = !needs_more_samples(samples, best_ms, noisy) && samples[0] > 0.05;
-  const std::size_t length = trial.batch_length(expected_ms);
-  const bool was_too_short = !clear_loser && 4 * trial.batch_length(samples[0]) > 5 * length;
-  if (was_too_short || length == 1) expected_ms = samples[0];
-  if (was_too_short) samples = {trial.sample(expected_ms)};
+  // A batch that is too short overstates the time, and each new length costs a graph. So a sample
+  // is taken again only if it calls for a quarter more launches, and shows no clear loser.
+  double expected_ms = expected_from_first_launch(first_ms, best_ms);
+  for (bool is_too_short = true; is_too_short;) {
+    samples = {trial.sample(expected_ms)};
+    const bool clear_loser = !needs_more_samples(samples, best_ms, noisy) && samples[0] > 0.05;
+    const std::size_t length = trial.batch_length(expected_ms);
+    is_too_short = !clear_loser && 4 * trial.batch_length(samples[0]) > 5 * length;
+    if (is_too_short || length == 1) expected_ms = samples[0];
+  }
   const std::size_t most = std::min(sampling.most_samples, space_.most_samples.value_or(SIZE_MAX));
   while (is_usable_time(samples.back()) && samples.size() < most &&
          needs_more_samples(samples, best_ms, noisy) &&
