@@ -44,7 +44,7 @@ std::uint64_t Elements::position(std::uint64_t index) const {
   return at;
 }
 
-bool holds_any_integers(const BufferSpec& buffer) {
+bool has_unbounded_integers(const BufferSpec& buffer) {
   const auto* random = std::get_if<RandomFill>(&buffer.fill);
   return !is_floating(buffer.type) && random != nullptr && !random->is_named;
 }

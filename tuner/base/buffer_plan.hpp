@@ -24,7 +24,7 @@ struct Elements {
 };
 
 /// Whether it has integers and no named fill, so that they may be wild as indices or lengths.
-bool holds_any_integers(const BufferSpec& buffer);
+bool has_unbounded_integers(const BufferSpec& buffer);
 
 /// The elements to compare. Throws InputError where they reach past the buffer.
 Elements compared_elements(const BufferSpec& buffer, const Bindings& bindings);

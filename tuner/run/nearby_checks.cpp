@@ -16,7 +16,7 @@ namespace {
 bool lacks_fill_for_callers_integers(const Space& space) {
   return space.caller &&
          std::ranges::any_of(space.caller->written->buffers, [&](const BufferSpec& buffer) {
-           return space.caller->buffers.contains(buffer.name) && holds_any_integers(buffer);
+           return space.caller->buffers.contains(buffer.name) && has_unbounded_integers(buffer);
          });
 }
 

@@ -266,7 +266,7 @@ void LiveEvaluator::fail_reference(Result result) {
   const std::string message =
       fmt::format("nothing can be verified, because the reference ({}) failed with {}: {}",
                   describe_reference(instance_), name_of(result.status), result.message);
-  const auto integers = std::ranges::find_if(space.buffers, holds_any_integers);
+  const auto integers = std::ranges::find_if(space.buffers, has_unbounded_integers);
   std::string advice;
   if (!result.condemns()) {
     advice = ". The cause lies outside the kernel, so nothing is stored against it";
