@@ -101,6 +101,7 @@ TEST_P(Comparison, TheScreenChangesNoFinding) {
     }
     for (const ComparisonRules rules : {ComparisonRules{Poison::usual, size >= 4, true, false},
                                         ComparisonRules{Poison::high, false, true, false},
+                                        ComparisonRules{Poison::high, true, true, false},
                                         ComparisonRules{Poison::usual, false, false, true}}) {
       const std::string unwritten(got.size(), static_cast<char>(poison_byte(type, rules.poison)));
       for (const Tolerance tolerance : {Tolerance{}, Tolerance{0.01, 0}, Tolerance{1e38, 1e300}}) {

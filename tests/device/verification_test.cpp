@@ -39,7 +39,8 @@ TEST_P(Verification, WritingNothingOrNanOrToAnInputIsWrong) {
   EXPECT_EQ(statuses_of(run),
             "0:ok 1:wrong_result 2:wrong_result 3:wrong_result 4:wrong_result 5:ok");
   EXPECT_THAT(results_of(run)["2"]["warptune_message"], HasSubstr("out[999] is unwritten"));
-  EXPECT_THAT(results_of(run)["4"]["warptune_message"], HasSubstr("changed the input 'in'"));
+  EXPECT_THAT(results_of(run)["4"]["warptune_message"],
+              HasSubstr("changed the input 'in', first at in[3]."));
 }
 
 TEST_P(Verification, WhatTheReferenceLeavesUnwrittenMustStaySo) {

@@ -11,6 +11,9 @@ namespace warptune {
 namespace {
 
 constexpr std::size_t report_slots = 64;
+constexpr std::uint32_t vector_bytes = 16;
+/// VECTORS_PER_THREAD in support_kernels.h. With more here, the screen would skip elements.
+constexpr std::uint32_t vectors_per_thread = 4;
 
 /// Mirrors Screen in support_kernels.h. As it stands, it passes equal words and nothing else.
 struct Screen {
@@ -51,6 +54,11 @@ Screen screen_for(ScalarType type, const Tolerance& tolerance, Poison poison) {
     screen.atol = static_cast<float>(rounding_margin * tolerance.atol);
   }
   return screen;
+}
+
+// An OpenCL handle is no address, and its buffer is always aligned.
+bool are_aligned(const DeviceInfo& device, MemoryHandle a, MemoryHandle b) {
+  return !device.traits().has_addresses || (a | b) % vector_bytes == 0;
 }
 
 bool is_dense(const Elements& elements) {
@@ -103,11 +111,8 @@ struct DeviceChecks::Job {
     narrow = {static_cast<float>(first), static_cast<float>(second)};
   }
 
-  /// For elements that lie side by side. It needs both buffers aligned for vector loads.
-  void use_screen(const Screen& wanted, std::size_t element_size, MemoryHandle a, MemoryHandle b) {
-    constexpr std::uint32_t vector_bytes = 16;
-    constexpr std::uint32_t vectors_per_thread = 4;
-    if ((a | b) % vector_bytes != 0) return;
+  /// For elements that lie side by side, in buffers that are aligned for vector loads.
+  void use_screen(const Screen& wanted, std::size_t element_size) {
     screen = wanted;
     per_vector = vector_bytes / static_cast<std::uint32_t>(element_size);
     per_thread = per_vector * vectors_per_thread;
@@ -258,16 +263,23 @@ void DeviceChecks::compare(MemoryHandle got, const Elements& got_elements, Memor
   std::memset(&job.pattern, poison_byte(type, rules.poison), job.size);
   std::memset(&job.reference_poison, poison_byte(type), job.size);
   job.set_numbers(tolerance.rtol, tolerance.atol);
-  if (is_dense(got_elements) &&
+  // The screen takes a poison other than the usual one for a number like any other.
+  if (!(rules.poison_is_rare && rules.poison != Poison::usual) &&
+      are_aligned(device_, got, expected) && is_dense(got_elements) &&
       is_dense({got_elements.shape, expected_elements.strides, expected_elements.offset}))
-    job.use_screen(screen_for(type, tolerance, rules.poison), size_of(type), got, expected);
+    job.use_screen(screen_for(type, tolerance, rules.poison), size_of(type));
   queue_check(job, got, expected);
 }
 
 void DeviceChecks::compare_bytes(MemoryHandle a, MemoryHandle b, std::size_t bytes) {
   Job job = Job::over_bytes(Job::Operation::compare_bytes, bytes, a | b);
-  job.use_screen({}, job.size, a, b);
+  if (are_aligned(device_, a, b)) job.use_screen({}, job.size);
   queue_check(job, a, b);
+}
+
+std::uint32_t DeviceChecks::first_difference(MemoryHandle a, MemoryHandle b, std::size_t bytes) {
+  queue_check({Job::Operation::compare_bytes, bytes, 1}, a, b);
+  return finish().back().first_fault;
 }
 
 void DeviceChecks::checksum(MemoryHandle memory, std::size_t bytes) {

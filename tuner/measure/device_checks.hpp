@@ -95,6 +95,8 @@ class DeviceChecks {
   void checksum(MemoryHandle memory, std::size_t bytes);
 
   std::vector<Findings> finish();
+  /// The first byte that differs, or UINT32_MAX where none before that does. Nothing may be queued.
+  std::uint32_t first_difference(MemoryHandle a, MemoryHandle b, std::size_t bytes);
 
  private:
   struct Job;

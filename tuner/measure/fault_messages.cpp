@@ -33,9 +33,17 @@ std::string describe_worst_error(double error, double relative_error, double rms
                      join(enough, " or "));
 }
 
-Fault changed_input(const std::string& name) {
+Fault changed_input(const std::string& name, const std::string& element) {
   return {Status::wrong_result,
-          fmt::format("it changed the input '{}'. If it may, say 'access: read_write'", name)};
+          fmt::format("it changed the input '{}'{}. If it may, say 'access: read_write'", name,
+                      element.empty() ? "" : ", first at " + element)};
+}
+
+Fault GuardedBuffer::describe_change() const {
+  const std::uint32_t byte =
+      resources_.checks.first_difference(handle_, original_->handle(), bytes_);
+  if (byte == UINT32_MAX) return changed_input(name_);
+  return changed_input(name_, element_name(name_, byte / size_of(type_), buffer_.lanes));
 }
 
 Fault GuardedBuffer::describe_overrun(const Findings& found) const {

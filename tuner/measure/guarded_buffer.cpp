@@ -235,7 +235,7 @@ std::optional<Fault> GuardedBuffer::judge(std::span<const Findings>& findings) {
   disturbed_ = guards.soft_faults > 0 || (!buffer_.is_output && contents.soft_faults > 0);
 
   if (guards.soft_faults > 0) return describe_overrun(guards);
-  if (disturbed_) return changed_input(name_);
+  if (disturbed_) return describe_change();
   if (reduction_) return judge_partials();
   if (!expected_) return std::nullopt;
   found_ = contents;

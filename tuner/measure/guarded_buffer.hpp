@@ -32,7 +32,7 @@ struct Fault {
   bool is_beyond_tolerance = false;
 };
 
-Fault changed_input(const std::string& name);
+Fault changed_input(const std::string& name, const std::string& element = {});
 
 class ArrayFile;
 void upload_file(DeviceQueue& queue, MemoryHandle to, ArrayFile& from);
@@ -118,6 +118,7 @@ class GuardedBuffer {
   [[nodiscard]] double expected_rms() const;
   void count_unwritten();
   [[nodiscard]] Fault describe_overrun(const Findings& found) const;
+  [[nodiscard]] Fault describe_change() const;
   [[nodiscard]] Fault describe_mismatch(const Findings& found) const;
   [[nodiscard]] std::string element_text(MemoryHandle memory, std::uint64_t position,
                                          Poison poison) const;

@@ -17,7 +17,7 @@ enum { FLIP_LOW_BITS = FILL_NORMAL + 1, FILL_SHARED };
 enum { SOFT_FAULTS, HARD_FAULTS, FIRST_FAULT, ANY_WRITTEN, UNWRITTEN, INFINITE, NOT_A_NUMBER };
 enum { WORST_ERROR = NOT_A_NUMBER + 1, WORST_RELATIVE_ERROR, FINDINGS_WORDS };
 
-#define VECTORS_PER_THREAD 4
+#define VECTORS_PER_THREAD 4  // As in device_checks.cpp.
 
 // The bits of Job::rules, which are the members of ComparisonRules.
 enum { POISON_IS_RARE = 1, REFERENCE_RAN_ON_POISON = 2, NAN_MATCHES = 4 };
@@ -335,13 +335,15 @@ WT_KERNEL warptune_support(WT_GLOBAL wt_u8* a, WT_GLOBAL const wt_u8* b, WT_GLOB
   wt_u64 first = 0;
   // A thread takes runs of neighbouring elements, which are a block of threads apart.
   const wt_u32 run = max(job.per_vector, 1u);
-  wt_u64 i = (wt_u64)wt_block(0) * wt_block_size(0) * job.per_thread + wt_thread(0) * run;
+  const wt_u64 start = (wt_u64)wt_block(0) * wt_block_size(0) * job.per_thread + wt_thread(0) * run;
   const wt_u64 vector = (wt_u64)wt_block(0) * wt_block_size(0) * VECTORS_PER_THREAD + wt_thread(0);
-  if (job.per_vector != 0 &&
-      passes_screen(&job, (WT_GLOBAL const uint4*)a, (WT_GLOBAL const uint4*)b, vector, &seen))
-    i = job.count;
-  for (wt_u32 turn = 0; turn < job.per_thread && i < job.count;
-       ++turn, i += 1 + ((turn & (run - 1)) == 0 ? (wt_block_size(0) - 1) * run : 0)) {
+  const bool is_screened =
+      job.per_vector != 0 &&
+      passes_screen(&job, (WT_GLOBAL const uint4*)a, (WT_GLOBAL const uint4*)b, vector, &seen);
+  for (wt_u32 turn = 0; turn < job.per_thread && !is_screened; ++turn) {
+    const wt_u32 within_run = turn & (run - 1);
+    const wt_u64 i = start + (turn - within_run) * wt_block_size(0) + within_run;
+    if (i >= job.count) break;
     int verdict = 0;
     if (job.operation == COMPARE) {
       verdict = judge(&job, a, job.offset_a + element_at(&job, job.strides_a, i), b,
