@@ -21,13 +21,15 @@ class NearestProblems {
     /// Its folder's.
     const std::string* name;
   };
-  [[nodiscard]] std::size_t size() const { return problems_.size(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
   Problem at(std::size_t rank);
 
  private:
-  std::vector<Problem> problems_;
-  /// So many of them are in their places.
-  std::size_t sorted_ = 0;
+  void find_nearest(std::size_t count);
+
+  std::vector<std::pair<CacheReader*, ProblemIndex::Neighbours>> caches_;
+  std::size_t size_ = 0;
+  std::vector<Problem> nearest_;
 };
 
 }  // namespace warptune

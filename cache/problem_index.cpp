@@ -68,23 +68,12 @@ ProblemIndex::ProblemIndex(const fs::path& folder) {
   }
 }
 
-std::vector<ProblemIndex::Neighbour> ProblemIndex::neighbours(const std::string& name) const {
+ProblemIndex::Neighbours ProblemIndex::neighbours(const std::string& name) const {
   Position wanted;
   wanted.read(name);
   const auto kind = kinds_.find(wanted.kind);
   if (kind == kinds_.end()) return {};
-  std::vector<Neighbour> found;
-  found.reserve(kind->second.names.size());
-  const double* coordinate = kind->second.coordinates.data();
-  for (const std::string& other : kind->second.names) {
-    double squares = 0;
-    for (const double own : wanted.coordinates) {
-      const double gap = own - *coordinate++;
-      squares += gap * gap;
-    }
-    found.push_back({squares, &other});
-  }
-  return found;
+  return {kind->second.names, kind->second.coordinates, std::move(wanted.coordinates)};
 }
 
 const std::string* ProblemIndex::first() const {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,13 +19,24 @@ class ProblemIndex {
   explicit ProblemIndex(const std::filesystem::path& folder);
   ProblemIndex() = default;
 
-  struct Neighbour {
+  /// A view of the index, from one problem.
+  struct Neighbours {
+    std::span<const std::string> names;
+    std::span<const double> coordinates;
+    std::vector<double> origin;
+
     /// Each axis counts by itself, on a logarithmic scale: 4096x16 is far from 256x256.
-    double distance;
-    const std::string* name;
+    [[nodiscard]] double distance_to(std::size_t index) const {
+      double squares = 0;
+      for (std::size_t axis = 0; axis < origin.size(); ++axis) {
+        const double gap = origin[axis] - coordinates[index * origin.size() + axis];
+        squares += gap * gap;
+      }
+      return squares;
+    }
   };
   /// All that differ from the problem of this folder name in numbers alone, in no order.
-  [[nodiscard]] std::vector<Neighbour> neighbours(const std::string& name) const;
+  [[nodiscard]] Neighbours neighbours(const std::string& name) const;
   [[nodiscard]] bool empty() const { return kinds_.empty(); }
   /// The first in the alphabet, or null where there is none.
   [[nodiscard]] const std::string* first() const;
