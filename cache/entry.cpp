@@ -38,7 +38,7 @@ Entry make_entry(const History& history, const JournalHeader& header,
   if (by_default != nullptr && by_default->ok()) entry.default_time_ms = by_default->time_ms;
   entry.journals = history.coverage;
   entry.wrong = wrong_configurations(history);
-  if (!entry.run_identity.verified) keep_nearby_failures(history, entry.ranking);
+  keep_nearby_failures(history, entry.run_identity, entry.ranking);
   return entry;
 }
 
@@ -92,7 +92,9 @@ std::optional<std::string> why_not_lent(const Entry& entry, const Settings& conf
   return "it was not checked at other sizes, and a finalist " + first_failure->nearby_failure;
 }
 
-void keep_nearby_failures(const History& history, std::vector<Finalist>& ranking) {
+void keep_nearby_failures(const History& history, const RunIdentity& run,
+                          std::vector<Finalist>& ranking) {
+  if (run.verified) return;
   const auto verified = std::ranges::find_if(
       history.journals.rbegin(), history.journals.rend(), [](const Journal& journal) {
         return journal.header.run_identity.verified && !journal.finals.empty();

@@ -34,9 +34,10 @@ struct Entry {
 std::optional<std::string> why_not_lent(const Entry& entry, const Settings& config,
                                         const Settings& problem);
 
-/// For the finalists of a run that compared no outputs, which cannot clear what the last verified
-/// run found at nearby sizes.
-void keep_nearby_failures(const History& history, std::vector<Finalist>& ranking);
+/// A run that compared no outputs cannot clear what the last verified one found at nearby sizes, so
+/// its finalists get those failures back.
+void keep_nearby_failures(const History& history, const RunIdentity& run,
+                          std::vector<Finalist>& ranking);
 
 /// The winner under the latest conditions that had finals, or else the best valid result of the
 /// latest that had one. A winner that was found faulty under later conditions is passed over.

@@ -115,7 +115,7 @@ ResultSet set_from_history(const History& history) {
     set.values.push_back(listed.list());
   }
   SetBuilder builder(set);
-  const KnownResults known_results = known_results_under(history, header.run_identity.conditions);
+  KnownResults known_results = known_results_under(history, header.run_identity.conditions);
   const Metrics metrics = metrics_of(header);
   for (const auto& [key, result] : known_results.results) {
     auto point = builder.find(result.config);
@@ -126,8 +126,8 @@ ResultSet set_from_history(const History& history) {
   }
   set.default_point = builder.find(header.default_config);
   if (known_results.finals) {
-    std::vector<Finalist> ranking = known_results.finals->ranking;
-    if (!header.run_identity.verified) keep_nearby_failures(history, ranking);
+    std::vector<Finalist>& ranking = known_results.finals->ranking;
+    keep_nearby_failures(history, header.run_identity, ranking);
     set.winner = builder.find(ranking[0].config);
     set.nearby_failure = ranking[0].checks.nearby_failure;
   }
