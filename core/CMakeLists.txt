@@ -3,7 +3,7 @@ warptune_embed(portable_h ${CMAKE_CURRENT_SOURCE_DIR}/include/warptune/portable.
 set(excluded "^cuda/unavailable")
 if(NOT WARPTUNE_HAS_CUDA)
   # These need the toolkit's headers.
-  set(excluded "^cuda/(context|driver\\.|kernel|nvrtc|precompiled|ptxas|queue|standard|tensor|texture)")
+  set(excluded "^cuda/(context|driver\\.|gated|kernel|nvrtc|precompiled|ptxas|queue|standard|tensor|texture)")
 endif()
 warptune_sources(sources ${excluded})
 add_library(warptune_core STATIC ${sources})

@@ -1,107 +1,10 @@
-#include <atomic>
-#include <condition_variable>
 #include <optional>
-#include <thread>
 
+#include "core/cuda/gated_timer.hpp"
 #include "core/cuda/objects.hpp"
 
 namespace warptune::cuda {
 namespace {
-
-/// Times queued work without the host's part in it. Between two plain events the device would run
-/// ahead of the host and then sit idle until the next launch is queued, which for a short kernel is
-/// most of the time measured. So the stream first waits at a gate, a word in mapped host memory,
-/// and the host opens it once both events and all between them are queued.
-///
-/// The hazard is deadlock: whatever waits for the stream while the gate is closed never returns.
-/// Loading a kernel lazily can, so a first launch is not gated. So does every launch under
-/// CUDA_LAUNCH_BLOCKING=1 or a profiler, and no call of the driver tells that beforehand. So a
-/// timer opens any gate that stays closed too long, and an exception opens it too. The word counts
-/// up and is never reset, so a late write cannot close a gate again.
-class GatedTimer {
- public:
-  explicit GatedTimer(const std::shared_ptr<Context>& context)
-      : start_(context, driver().cuEventDestroy),
-        stop_(context, driver().cuEventDestroy),
-        word_(context, driver().cuMemFreeHost) {
-    check(driver().cuEventCreate(start_.out(), CU_EVENT_DEFAULT), "create an event");
-    check(driver().cuEventCreate(stop_.out(), CU_EVENT_DEFAULT), "create an event");
-    check(driver().cuMemHostAlloc(word_.out(), sizeof ticket_, CU_MEMHOSTALLOC_DEVICEMAP),
-          "allocate the gate");
-    check(driver().cuMemHostGetDevicePointer(&word_on_device_, word_.get(), 0), "map the gate");
-    open_gate();
-  }
-
-  double time(CUstream stream, const DeviceQueue::Timed& timed) {
-    using namespace std::chrono_literals;
-    if (timed.gated && !launches_are_synchronous_) {
-      // The first event is behind the gate too, so the wait is no part of the time.
-      if (timed.may_wait) return sample(stream, timed, 5ms).milliseconds;
-      // A busy host can miss the first limit. Only launches that wait miss all three.
-      for (const auto longest_hold : {50ms, 150ms, 400ms}) {
-        const Sample taken = sample(stream, timed, longest_hold);
-        if (!taken.was_forced_open) return taken.milliseconds;
-      }
-      launches_are_synchronous_ = true;
-    }
-    return sample(stream, timed, std::nullopt).milliseconds;
-  }
-
-  [[nodiscard]] bool launches_are_synchronous() const { return launches_are_synchronous_; }
-
- private:
-  using Hold = std::chrono::milliseconds;
-  struct Sample {
-    float milliseconds = 0;
-    bool was_forced_open = false;
-  };
-
-  /// Without `longest_hold` there is no gate.
-  Sample sample(CUstream stream, const DeviceQueue::Timed& timed,
-                std::optional<Hold> longest_hold) {
-    std::jthread opener;
-    if (longest_hold) {
-      ++ticket_;
-      opener = open_gate_after(*longest_hold);
-      check(
-          driver().cuStreamWaitValue32(stream, word_on_device_, ticket_, CU_STREAM_WAIT_VALUE_GEQ),
-          "close the gate");
-    }
-    if (timed.prepare) timed.prepare();
-    check(driver().cuEventRecord(start_.get(), stream), "record an event");
-    timed.work();
-    check(driver().cuEventRecord(stop_.get(), stream), "record an event");
-    Sample taken{.was_forced_open = open_gate()};
-    if (timed.started) timed.started();
-    check(driver().cuStreamSynchronize(stream), "wait for the device");
-    check(driver().cuEventElapsedTime(&taken.milliseconds, start_.get(), stop_.get()),
-          "read the timer");
-    return taken;
-  }
-
-  /// Returns whether it was open already.
-  bool open_gate() {
-    return std::atomic_ref(*static_cast<std::uint32_t*>(word_.get())).exchange(ticket_) == ticket_;
-  }
-
-  // Destroying the thread opens the gate at once, which is how an exception does it.
-  std::jthread open_gate_after(Hold longest_hold) {
-    return std::jthread([this, longest_hold](const std::stop_token& sample_has_ended) {
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      std::condition_variable_any().wait_for(lock, sample_has_ended, longest_hold,
-                                             [] { return false; });
-      open_gate();
-    });
-  }
-
-  Owned<CUevent> start_;
-  Owned<CUevent> stop_;
-  Owned<void*> word_;
-  CUdeviceptr word_on_device_ = 0;
-  std::uint32_t ticket_ = 0;
-  bool launches_are_synchronous_ = false;
-};
 
 class Graph final : public Recording {
  public:
