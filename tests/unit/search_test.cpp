@@ -115,7 +115,23 @@ TEST_F(Searching, TheFinalsEndEarlyUnlessNoiseLeavesThemOpen) {
   std::mt19937 random(seed);
   std::uniform_real_distribution noise(0.9, 1.1);
   const auto noisy = [&](int block, int) { return bowl(block) * noise(random); };
-  EXPECT_EQ(tune(noisy).ranking[0].samples_ms.size(), 31);
+  EXPECT_EQ(tune(noisy).ranking[0].samples_ms.size(), 30);
+}
+
+TEST_F(Searching, ABeatenFinalistLeavesEarlyAndDriftAfterwardsDoesNotFlatterIt) {
+  std::mt19937 random(seed);
+  std::uniform_real_distribution noise(0.98, 1.02);
+  const auto drifting = [&](int block, int tick) {
+    const double own = block == 256 ? 1.1 : block >= 992 ? noise(random) : 3;
+    return own * std::exp(0.003 * tick);
+  };
+  const Finals finals = tune(drifting);
+  ASSERT_EQ(finals.ranking.size(), 3);
+  EXPECT_EQ(finals.ranking[0].samples_ms.size(), 30);
+  const Finalist& beaten = finals.ranking[2];
+  EXPECT_EQ(beaten.config.key(), config(256).key());
+  EXPECT_LT(beaten.samples_ms.size(), 16);
+  EXPECT_NEAR(beaten.time_ms / finals.ranking[0].time_ms, 1.1, 0.02);
 }
 
 TEST_F(Searching, ATimeOfZeroOrNanNeverWinsEvenIfItComesInTheFinals) {

@@ -17,7 +17,8 @@ constexpr double finalist_margin = 1.15;
 constexpr std::size_t most_passes = 3;
 constexpr std::size_t fewest_rounds = 3;
 constexpr std::size_t rounds_to_decide = 8;
-constexpr std::size_t most_rounds = 31;
+/// Even, so that each round has its mirror.
+constexpr std::size_t most_rounds = 30;
 constexpr double seconds_per_pass = 2;
 
 /// One figure for each round.
@@ -36,10 +37,17 @@ struct Gap {
   double noise;
 };
 
-// Samples of one round share its conditions, so their ratio is free of slow drift.
-Gap gap_between(const Series& a, const Series& b) {
+// Samples of one round share its conditions, so their ratio is free of slow drift. A finalist that
+// was beaten lacks the later rounds.
+Series ratios_of(const Series& a, const Series& b) {
   Series ratios;
-  for (std::size_t round = 0; round < a.size(); ++round) ratios.push_back(a[round] / b[round]);
+  for (std::size_t round = 0; round < std::min(a.size(), b.size()); ++round)
+    ratios.push_back(a[round] / b[round]);
+  return ratios;
+}
+
+Gap gap_between(const Series& a, const Series& b) {
+  const Series ratios = ratios_of(a, b);
   return {std::abs(std::log(median(ratios))), noise_of(ratios).value_or(0)};
 }
 
@@ -48,36 +56,52 @@ bool indistinguishable(const Series& a, const Series& b) {
   return gap.size <= std::max(least_difference, gap.noise);
 }
 
-// Whether more rounds could change neither the leader nor its ties. The margins are wide, since few
-// samples often understate the noise, and asking again and again would find such a moment.
-bool is_decided(const std::vector<Sampled>& sampled) {
-  const auto leader =
-      std::ranges::min_element(sampled, {}, [](const Sampled& one) { return median(one.costs); });
-  if (leader == sampled.end()) return true;
-  return noise_of(leader->costs) <= least_difference &&
-         std::ranges::all_of(sampled, [&](const Sampled& one) {
-           const Gap gap = gap_between(one.costs, leader->costs);
-           return gap.noise <= std::max(least_difference / 2, (gap.size - least_difference) / 3);
+const Sampled& leader_of(const std::vector<Sampled>& sampled) {
+  return *std::ranges::min_element(sampled, {},
+                                   [](const Sampled& one) { return median(one.costs); });
+}
+
+// Here and in is_decided() the margins are wide, since few samples often understate the noise, and
+// asking again and again would find such a moment.
+bool is_beaten(const Series& costs, const Series& leaders_costs) {
+  const Series ratios = ratios_of(costs, leaders_costs);
+  return 3 * noise_of(ratios).value_or(0) < std::log(median(ratios)) - least_difference;
+}
+
+/// Whether more rounds could change neither the leader nor its ties.
+bool is_decided(const std::vector<Sampled>& contenders) {
+  const Series& leading = leader_of(contenders).costs;
+  return noise_of(leading) <= least_difference &&
+         std::ranges::all_of(contenders, [&](const Sampled& one) {
+           return gap_between(one.costs, leading).noise <= least_difference / 2;
          });
 }
 
-// Each sample is measured against its own round, and then scaled to a typical round.
+void retire_beaten(std::vector<Sampled>& contenders, std::vector<Sampled>& beaten) {
+  const Series leading = leader_of(contenders).costs;
+  const auto behind = std::ranges::stable_partition(
+      contenders, [&](const Sampled& one) { return !is_beaten(one.costs, leading); });
+  std::ranges::move(behind, std::back_inserter(beaten));
+  contenders.erase(behind.begin(), behind.end());
+}
+
+// Each sample is measured against its own round, and then scaled to a typical round. Only those
+// that were in every round can tell what is typical.
 std::vector<double> levelled_medians(const std::vector<Sampled>& sampled, Series Sampled::*series) {
+  std::size_t rounds = 0;
+  for (const Sampled& one : sampled) rounds = std::max(rounds, (one.*series).size());
   Series levels;
-  for (std::size_t round = 0; round < (sampled[0].*series).size(); ++round) {
+  for (std::size_t round = 0; round < rounds; ++round) {
     std::vector<double> relative;
-    relative.reserve(sampled.size());
     for (const Sampled& one : sampled) {
-      relative.push_back((one.*series)[round] / median(one.*series));
+      if (const Series& own = one.*series; own.size() == rounds)
+        relative.push_back(own[round] / median(own));
     }
-    levels.push_back(sampled.size() > 2 ? median(relative) : 1);
+    levels.push_back(median(relative));
   }
   std::vector<double> medians;
-  for (const Sampled& one : sampled) {
-    Series levelled = one.*series;
-    for (std::size_t round = 0; round < levels.size(); ++round) levelled[round] /= levels[round];
-    medians.push_back(median(levelled));
-  }
+  medians.reserve(sampled.size());
+  for (const Sampled& one : sampled) medians.push_back(median(ratios_of(one.*series, levels)));
   return medians;
 }
 
@@ -176,9 +200,13 @@ class Race {
     const Stopwatch clock;
     const std::size_t rounds = std::min(most_rounds, plan_.most_rounds.value_or(most_rounds));
     const double seconds = plan_.seconds_per_pass.value_or(seconds_per_pass);
-    for (std::size_t round = 0; round < rounds; ++round) {
+    std::vector<Sampled> beaten;
+    for (std::size_t round = 0; round < rounds && !sampled.empty(); ++round) {
       if (round >= fewest_rounds && clock.seconds() > seconds) break;
-      if (round >= rounds_to_decide && round % 2 == 0 && is_decided(sampled)) break;
+      if (round >= rounds_to_decide && round % 2 == 0) {
+        retire_beaten(sampled, beaten);
+        if (is_decided(sampled)) break;
+      }
       // Each odd round mirrors the one before, which cancels a steady drift.
       std::ranges::reverse(sampled);
       if (round % 2 == 0) std::ranges::shuffle(sampled, random_);
@@ -186,6 +214,7 @@ class Race {
         one = sample(*one, lead_ms) ? one + 1 : sampled.erase(one);
       }
     }
+    std::ranges::move(beaten, std::back_inserter(sampled));
     for (const Sampled& one : sampled) costs_[one.known.config.key()] = one.costs;
     return sampled.empty() ? std::vector<Finalist>() : rank(sampled);
   }
