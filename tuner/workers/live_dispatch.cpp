@@ -51,11 +51,19 @@ void LiveEvaluator::dispatch(std::optional<double> best_cost) {
   if (compiling_turn_) pool_.dispatch(order);
 }
 
+// Keeps the device busy while the caller records a result and its strategy chooses again.
+void LiveEvaluator::start_ahead(std::optional<double> best_cost) {
+  if (!uses_one_process_ && !timed_on_host(instance_) && measurer_.has_reference())
+    start_next(best_cost);
+}
+
 void LiveEvaluator::start_next(std::optional<double> best_cost) {
   if (measurer_.busy() || (queue_.empty() && !unconfirmed_failure_)) return;
   if (!measurer_.has_reference()) return start_reference();
-  const auto ready = std::ranges::find_if(
-      queue_, [&](const Candidate& candidate) { return is_compiled(candidate); });
+  const auto ready = std::ranges::find_if(queue_, [&](Candidate& candidate) {
+    return is_compiled(candidate) && !compile_failure(candidate) &&
+           result_of_same_work(candidate) == nullptr;
+  });
   if (ready == queue_.end()) return;
   being_measured_ = std::move(*ready);
   queue_.erase(ready);

@@ -96,7 +96,11 @@ void LiveEvaluator::abandon() {
 
 std::optional<Result> LiveEvaluator::collect(std::optional<double> best_cost) {
   auto result = advance(best_cost, options_.collect_waits);
-  if (result) watch_->look();
+  if (!result) return result;
+  if (result->ok() && is_usable_time(result->time_ms))
+    best_cost = std::min(result->cost(), best_cost.value_or(result->cost()));
+  start_ahead(best_cost);
+  watch_->look();
   return result;
 }
 
@@ -104,7 +108,6 @@ std::optional<Result> LiveEvaluator::advance(std::optional<double> best_cost, bo
   throw_if_interrupted();
   pool_.collect();
   if (pool_.uses_one_process() && !uses_one_process_) use_one_process();
-  // The device waits for the next call, which knows the best time that this result may change.
   if (auto result = take_measurement()) {
     note_surroundings(*result);
     remember(*result);
@@ -160,17 +163,21 @@ void LiveEvaluator::remember(const Result& result) {
     work_done_.try_emplace(result.work, result);
 }
 
+const Result* LiveEvaluator::result_of_same_work(Candidate& candidate) {
+  if (instance_.space().driver || candidate.typical_ms || !is_compiled(candidate)) return nullptr;
+  if (candidate.work.empty()) {
+    const Binary binary = unpack_binary(pool_.binary(candidate.digests[0])).value();
+    candidate.work = digest_of_work(instance_, candidate.config, binary);
+  }
+  const auto done = work_done_.find(candidate.work);
+  return done == work_done_.end() ? nullptr : &done->second;
+}
+
 std::optional<Result> LiveEvaluator::take_repeated_work() {
-  if (instance_.space().driver) return std::nullopt;
   for (auto candidate = queue_.begin(); candidate != queue_.end(); ++candidate) {
-    if (candidate->typical_ms || !is_compiled(*candidate)) continue;
-    if (candidate->work.empty()) {
-      const Binary binary = unpack_binary(pool_.binary(candidate->digests[0])).value();
-      candidate->work = digest_of_work(instance_, candidate->config, binary);
-    }
-    const auto done = work_done_.find(candidate->work);
-    if (done == work_done_.end()) continue;
-    Result result = done->second;
+    const Result* done = result_of_same_work(*candidate);
+    if (done == nullptr) continue;
+    Result result = *done;
     result.compile_ms = result.verify_ms = result.sampling_ms = 0;
     result = annotate(std::move(result), *candidate);
     queue_.erase(candidate);

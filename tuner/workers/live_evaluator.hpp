@@ -65,12 +65,14 @@ class LiveEvaluator : public Evaluator {
   [[nodiscard]] bool is_compiled(const Candidate& candidate) const;
   [[nodiscard]] std::vector<std::string> binaries_of(const Candidate& candidate) const;
   std::optional<Result> take_compile_failure();
+  const Result* result_of_same_work(Candidate& candidate);
   std::optional<Result> take_repeated_work();
   std::optional<Result> take_measurement();
   std::optional<Result> poll_measurer();
   [[noreturn]] void fail_device(const std::string& cause) const;
   void start_reference();
   void start_next(std::optional<double> best_cost);
+  void start_ahead(std::optional<double> best_cost);
   void dispatch(std::optional<double> best_cost);
   void use_one_process();
   void dispatch_in_one_process(std::optional<double> best_cost, CompilePool::Order order);
