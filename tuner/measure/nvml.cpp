@@ -65,6 +65,8 @@ std::optional<double> GpuMonitor::joules() const {
 std::optional<GpuMonitor> monitor_of(const DeviceInfo& device) {
   if (device.compute_capability == 0 || device.uuid.empty()) return std::nullopt;
   try {
+    // NVML is slow to start, and stops with its last user. This one outlasts every problem's run.
+    static const GpuMonitor first(device.uuid);
     return GpuMonitor(device.uuid);
   } catch (const Error&) {
     return std::nullopt;

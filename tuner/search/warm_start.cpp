@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <set>
 
 #include "tuner/results/cached_sets.hpp"
@@ -94,9 +95,14 @@ void WarmStart::add_from(const CacheLayout& cache, const Instance& instance,
   constexpr std::size_t fewest_results_of_a_search = 40;
   const fs::path own = cache.folder_of(instance).path;
   std::size_t most = priors.size() + most_of_a_kind;
-  for (const Lead& lead : leads_for(cache, instance)) {
-    if (priors.size() == most) break;
-    const auto set = read_if_possible(lead.folder);
+  const std::vector<Lead> leads = leads_for(cache, instance);
+  // The device is idle meanwhile, so the nearest are read side by side.
+  std::vector<std::future<std::optional<ResultSet>>> nearest;
+  for (std::size_t i = 0; i < std::min(leads.size(), most_of_a_kind + 1); ++i)
+    nearest.push_back(std::async(read_if_possible, leads[i].folder));
+  for (std::size_t i = 0; i < leads.size() && priors.size() < most; ++i) {
+    const Lead& lead = leads[i];
+    const auto set = i < nearest.size() ? nearest[i].get() : read_if_possible(lead.folder);
     if (!set) continue;
     const bool is_comparable = set->run_identity && set->run_identity->conditions == conditions;
     // The search is told these itself.
