@@ -61,9 +61,11 @@ std::shared_ptr<const Entry> CacheReader::entry(const EntryFolder& folder) {
   if (const auto known = entries_.find(folder.path.native()); known != entries_.end()) {
     return known->second;
   }
-  // An application may ask for any number of untuned problems, so those are not remembered.
-  if (std::error_code unreadable; !fs::exists(folder.path, unreadable) && !unreadable)
+  if (folder.path.native() == last_absent_) return nullptr;
+  if (std::error_code unreadable; !fs::exists(folder.path, unreadable) && !unreadable) {
+    last_absent_ = folder.path.native();
     return nullptr;
+  }
   auto loaded = or_nothing([&] { return load_entry(folder, warnings_); });
   return entries_[folder.path.native()] =
              loaded ? std::make_shared<const Entry>(std::move(*loaded)) : nullptr;

@@ -65,6 +65,9 @@ class CacheReader {
   std::map<std::string, std::map<std::string, fs::path>> version_folders_;
   std::map<std::pair<std::string, std::string>, ProblemIndex> problems_;
   std::map<std::string, std::shared_ptr<const Entry>> entries_;
+  /// One choice asks for its own problem several times. An application may ask for any number of
+  /// untuned problems, so only the last is remembered.
+  std::string last_absent_;
   std::map<std::string, Measurements> measurements_;
   /// For folders without an entry that lists them.
   std::map<std::string, std::vector<std::string>> wrong_;

@@ -72,10 +72,11 @@ std::optional<std::string> why_not_lent(const Entry& entry, const Settings& conf
   };
   const Checks* own = nullptr;
   const Checks* first_failure = nullptr;
+  const std::string key = config.key();
   for (const auto* list : {&entry.ranking, &entry.displaced}) {
     for (const Finalist& finalist : *list) {
       const Checks& checks = finalist.checks;
-      if (own == nullptr && finalist.config.key() == config.key()) own = &checks;
+      if (own == nullptr && finalist.config.key() == key) own = &checks;
       if (first_failure == nullptr && std::ranges::any_of(checks.failing_dimensions, differs))
         first_failure = &checks;
     }

@@ -58,7 +58,8 @@ std::optional<Dispatch::Pick> Catalog::choose_quickly(std::span<const Value> pro
 
 Catalog::Chosen Catalog::choose(const Settings& problem,
                                 const std::function<void(const Chosen&)>& load) {
-  Chosen chosen{Instance(space_, device_, problem), {}};
+  Chosen chosen{Instance(space_, device_, problem, sibling_ ? &*sibling_ : nullptr), {}};
+  if (!sibling_) sibling_ = chosen.instance;
   check_complete(problem);
   const Selection& selection = chosen.selection;
   for (Refusals refused;;) {

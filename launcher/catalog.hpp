@@ -44,6 +44,8 @@ class Catalog {
   Log log_;
   ProblemLog problem_log_;
   Selector selector_;
+  /// The first problem's, from which later ones take the parameters' values.
+  std::optional<Instance> sibling_;
 };
 
 }  // namespace warptune

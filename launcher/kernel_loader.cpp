@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/program/translate.hpp"
-
 namespace warptune {
 namespace {
 
@@ -21,13 +19,18 @@ std::shared_ptr<DeviceKernel> KernelLoader::load(const Catalog::Chosen& chosen,
                                                  const LaunchShape& shape) {
   const auto& [instance, selection, uses] = chosen;
   const std::string carveout = shape.shared_carveout ? std::to_string(*shape.shared_carveout) : "";
-  // The problem can reach the code in many ways, even through the grid. Only the whole request
-  // tells whether two sizes share a binary.
+  // The problem can reach the code in many ways, even through the grid. Only all of the settings
+  // tell whether two sizes share a binary.
+  BuildSettings build = build_settings(instance, kernel, selection.config);
+  LastBuild& last = last_builds_[{&kernel, selection.config.key() + " " + carveout}];
+  if (last.kernel && last.settings == build) return last.kernel;
   const CompileRequest request = translate(instance, kernel, selection.config);
   const std::string digest = request.digest();
   std::shared_ptr<DeviceKernel>& loaded = by_request_[digest + carveout];
   if (!loaded) loaded = load_stored(selection, digest);
   if (!loaded) loaded = compile(chosen, request);
+  // Kernel Tuner's unroll factors edit the text, and are not among the settings.
+  if (kernel.convention != Convention::kernel_tuner) last = {std::move(build), loaded};
   return loaded;
 }
 

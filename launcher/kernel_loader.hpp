@@ -7,6 +7,7 @@
 #include "core/backends/compilers.hpp"
 #include "core/device/compiler.hpp"
 #include "core/device/context.hpp"
+#include "core/program/translate.hpp"
 #include "launcher/catalog.hpp"
 
 namespace warptune {
@@ -23,6 +24,11 @@ class KernelLoader {
                                      const LaunchShape& shape);
 
  private:
+  struct LastBuild {
+    BuildSettings settings;
+    std::shared_ptr<DeviceKernel> kernel;
+  };
+
   std::shared_ptr<DeviceKernel> load_stored(const Selection& selection, const std::string& digest);
   Compiler& open_compiler(const Catalog::Chosen& chosen, const CompileRequest& request);
   std::shared_ptr<DeviceKernel> compile(const Catalog::Chosen& chosen,
@@ -33,6 +39,8 @@ class KernelLoader {
   Compilers compilers_;
   /// By the digest of the compile request, and the carve-out, which is the loaded kernel's own.
   std::map<std::string, std::shared_ptr<DeviceKernel>> by_request_;
+  /// By kernel, and by configuration and carve-out. It saves a new size the making of its request.
+  std::map<std::pair<const KernelSpec*, std::string>, LastBuild> last_builds_;
   /// The logs of requests that do not compile, by digest.
   std::map<std::string, std::string> failures_;
 };

@@ -97,7 +97,7 @@ std::optional<Integer> Value::whole() const {
 std::string Value::str() const {
   switch (kind_) {
     case Kind::boolean: return integer_ != 0 ? "True" : "False";
-    case Kind::integer: return fmt::format("{}", integer_);
+    case Kind::integer: return fmt::to_string(integer_);
     case Kind::real: return spell_real(real_);
     case Kind::text: return text();
     case Kind::list: break;

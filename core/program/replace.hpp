@@ -13,6 +13,8 @@ struct Replacement {
   std::string name;
   NameSite site;
   std::string text;
+
+  bool operator==(const Replacement&) const = default;
 };
 
 /// A replacement that undefines a macro, by making its #define name another one.

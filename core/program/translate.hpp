@@ -27,6 +27,8 @@ struct BuildSettings {
   std::vector<std::string> options;
   std::uint64_t max_registers = 0;
   CudaCompiler compiler = CudaCompiler::nvrtc;
+
+  bool operator==(const BuildSettings&) const = default;
 };
 
 BuildSettings build_settings(const Instance& instance, const KernelSpec& kernel,

@@ -29,6 +29,8 @@ struct NameSite {
   bool conditional;
   /// The function whose body holds it, if any.
   std::string function{};
+
+  bool operator==(const NameSite&) const = default;
 };
 
 /// Such as `unsigned`, `float4` or `size_t`.

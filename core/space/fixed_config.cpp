@@ -7,14 +7,9 @@
 #include "core/space/argument_values.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/occupancy.hpp"
+#include "core/space/problems.hpp"
 
 namespace warptune {
-
-bool follows_problem(const Space& space, const Expression& expression) {
-  return std::ranges::any_of(expression.names_used(), [&](const ScopeName& used) {
-    return used.slot >= space.first_problem_slot() && used.slot < space.first_parameter_slot();
-  });
-}
 
 FixedConfig::FixedConfig(const Space& space, const Instance& instance, const Settings& config)
     : space_(space), device_(instance.device()), bindings_(instance.bind(config)) {

@@ -41,7 +41,4 @@ class FixedConfig {
   LaunchShape launch_;
 };
 
-/// Whether the expression names a dimension of the problem.
-bool follows_problem(const Space& space, const Expression& expression);
-
 }  // namespace warptune

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/space/fixed_config.hpp"
+#include "core/space/problems.hpp"
 #include "core/space/reading.hpp"
 
 namespace warptune {

@@ -20,9 +20,18 @@ Dim3 evaluate_axes(const std::vector<Expression>& axes, const Bindings& bindings
   return extent;
 }
 
+bool values_follow_problem(const Space& space) {
+  const auto follows = [&](const Expression& one) { return follows_problem(space, one); };
+  return std::ranges::any_of(space.parameters, [&](const Variable& parameter) {
+    return std::ranges::any_of(parameter.values, follows) ||
+           (parameter.default_value && follows(*parameter.default_value));
+  });
+}
+
 }  // namespace
 
-Instance::Instance(std::shared_ptr<const Space> space, DeviceInfo device, const Settings& problem)
+Instance::Instance(std::shared_ptr<const Space> space, DeviceInfo device, const Settings& problem,
+                   const Instance* sibling)
     : space_(std::move(space)), device_(std::move(device)), base_(device_field_values(device_)) {
   check_problem_names(*space_, problem);
   base_.resize(space_->slot_count());
@@ -43,6 +52,18 @@ Instance::Instance(std::shared_ptr<const Space> space, DeviceInfo device, const 
       base_ = std::move(other);
     }
   }
+  if (sibling != nullptr && !values_follow_problem(*space_)) {
+    values_ = sibling->values_;
+    written_default_ = sibling->written_default_;
+  } else {
+    list_values();
+  }
+  space_ = specialise(space_, space_->variable_types.expressions.empty()
+                                  ? base_
+                                  : bind(config_at(written_default_)));
+}
+
+void Instance::list_values() {
   // All are counted before any is sifted, so that too many are refused at once.
   std::size_t total = 0;
   std::vector<Value::List> results;
@@ -53,9 +74,6 @@ Instance::Instance(std::shared_ptr<const Space> space, DeviceInfo device, const 
         distinct_values(parameter, std::exchange(results[values_.size()], {}), base_));
     written_default_.push_back(default_index(parameter, values_.back(), base_));
   }
-  space_ = specialise(space_, space_->variable_types.expressions.empty()
-                                  ? base_
-                                  : bind(config_at(written_default_)));
 }
 
 Instance Instance::on(const DeviceInfo& like) const {

@@ -19,8 +19,10 @@ using Point = std::vector<std::uint32_t>;
 class Instance {
  public:
   /// A dimension that `problem` leaves out takes its default, or where the filters refuse that, the
-  /// first value that they allow.
-  Instance(std::shared_ptr<const Space> space, DeviceInfo device, const Settings& problem);
+  /// first value that they allow. `sibling` is the same space and device at another problem, which
+  /// saves listing the parameters' values where they do not follow the problem.
+  Instance(std::shared_ptr<const Space> space, DeviceInfo device, const Settings& problem,
+           const Instance* sibling = nullptr);
 
   /// The same on another device of this identity.
   [[nodiscard]] Instance on(const DeviceInfo& like) const;
@@ -50,6 +52,8 @@ class Instance {
   [[nodiscard]] std::optional<std::string> why_unfit(const Settings& config) const;
 
  private:
+  void list_values();
+
   std::shared_ptr<const Space> space_;
   DeviceInfo device_;
   Settings problem_;

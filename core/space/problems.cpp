@@ -184,6 +184,12 @@ std::vector<Settings> list_problems(const Space& space, const DeviceInfo& device
   return unfiltered_problems(space, bindings, given, 2);
 }
 
+bool follows_problem(const Space& space, const Expression& expression) {
+  return std::ranges::any_of(expression.names_used(), [&](const ScopeName& used) {
+    return used.slot >= space.first_problem_slot() && used.slot < space.first_parameter_slot();
+  });
+}
+
 bool reaches_code(const Space& space, const Variable& dimension) {
   const auto is_in_kernel = [&](const KernelSpec& kernel) {
     return reaches_kernel(kernel, dimension);

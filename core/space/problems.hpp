@@ -29,6 +29,9 @@ Value like_listed(const Setting& given, const Value::List& listed);
 /// Whether the constraints that name no parameter hold. One that cannot be evaluated does not.
 bool meets_filters(const Space& space, const Bindings& bindings);
 
+/// Whether the expression names a dimension of the problem.
+bool follows_problem(const Space& space, const Expression& expression);
+
 /// Whether the dimension can change what is compiled.
 bool reaches_code(const Space& space, const Variable& dimension);
 

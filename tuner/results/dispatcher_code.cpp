@@ -7,6 +7,7 @@
 #include "cache/dispatch.hpp"
 #include "core/space/former_constraints.hpp"
 #include "core/space/occupancy.hpp"
+#include "core/space/problems.hpp"
 #include "core/support/text.hpp"
 #include "tuner/results/cpp_expression.hpp"
 
