@@ -118,6 +118,15 @@ TEST_F(Searching, TheFinalsEndEarlyUnlessNoiseLeavesThemOpen) {
   EXPECT_EQ(tune(noisy).ranking[0].samples_ms.size(), 30);
 }
 
+TEST_F(Searching, CandidatesThatCouldOnlyTieGetNoFurtherPass) {
+  int samples = 0;
+  tune([&](int, int tick) {
+    samples = tick + 1;
+    return 1.0;
+  });
+  EXPECT_LE(samples, 32 + 8 * 13);
+}
+
 TEST_F(Searching, ABeatenFinalistLeavesEarlyAndDriftAfterwardsDoesNotFlatterIt) {
   std::mt19937 random(seed);
   std::uniform_real_distribution noise(0.98, 1.02);

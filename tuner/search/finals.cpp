@@ -178,7 +178,9 @@ class Race {
         continue;
       const double lead = sampled.empty() ? result->cost() : sampled[0].known.cost();
       const double margin = sampled.size() < fewest_finalists ? 2 : finalist_margin;
-      const double bar = ranking.empty() ? lead * margin : ranking[0].cost();
+      // One that could at best tie with the winner is not worth a further pass.
+      const double bar =
+          ranking.empty() ? lead * margin : ranking[0].cost() * (1 - least_difference);
       if (result->cost() > bar || sampled.size() == most_finalists) break;
       enter(sampled, representative_of(*result));
     }
