@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "core/space/argument_values.hpp"
 #include "tuner/base/buffer_plan.hpp"
@@ -16,6 +17,17 @@ const Findings& take(std::span<const Findings>& findings) {
   const Findings& first = findings.front();
   findings = findings.subspan(1);
   return first;
+}
+
+// The usual types bypass decode(), which is slow enough to double the time of a strict check.
+double squared_magnitude(const char* element, ScalarType type) {
+  const auto squared = [&]<typename Real>(Real number) {
+    std::memcpy(&number, element, sizeof number);
+    return static_cast<double>(number) * static_cast<double>(number);
+  };
+  if (type == ScalarType::float32) return squared(float{});
+  if (type == ScalarType::float64) return squared(double{});
+  return static_cast<double>(std::norm(widen(decode(element, type))));
 }
 
 }  // namespace
@@ -164,7 +176,7 @@ double GuardedBuffer::expected_rms() const {
     const std::string bytes = download(resources_.queue, {expected_->handle(), offset},
                                        std::min(stretch, expected_bytes_ - offset));
     for (std::size_t at = 0; at < bytes.size(); at += size) {
-      const auto square = static_cast<double>(std::norm(widen(decode(&bytes[at], type_))));
+      const double square = squared_magnitude(&bytes[at], type_);
       if (!std::isfinite(square)) continue;
       squares += square;
       ++count;
