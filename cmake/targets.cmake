@@ -44,10 +44,14 @@ function(warptune_unite target)
   endforeach()
 endfunction()
 
-# Makes the text of `file` available as warptune::embedded::<name>, in "embedded/<name>.hpp".
-function(warptune_embed name file)
-  file(READ ${file} text)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+# Joins the files of `folder` that follow it into warptune::embedded::<name>, in "embedded/<name>.hpp".
+function(warptune_embed name folder)
+  set(text "")
+  foreach(file IN LISTS ARGN)
+    file(READ ${folder}/${file} part)
+    string(APPEND text "${part}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
+  endforeach()
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/${name}.hpp @ONLY CONTENT [[
 #pragma once
 #include <string_view>

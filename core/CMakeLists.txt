@@ -1,4 +1,4 @@
-warptune_embed(portable_h ${CMAKE_CURRENT_SOURCE_DIR}/include/warptune/portable.h)
+warptune_embed(portable_h include/warptune portable.h)
 
 set(excluded "^cuda/unavailable")
 if(NOT WARPTUNE_HAS_CUDA)

@@ -10,7 +10,7 @@
 
 namespace warptune {
 
-/// The numbers are fixed: applications hold them, as does tuner/measure/support_kernels.h.
+/// The numbers are fixed: applications hold them, as does tuner/measure/support_kernel/job.h.
 enum class ScalarType : std::uint8_t {
   boolean,
   int8,

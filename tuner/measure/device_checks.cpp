@@ -5,17 +5,16 @@
 #include <cstring>
 
 #include "core/program/translate.hpp"
-#include "embedded/support_kernels_h.hpp"
+#include "embedded/support_kernel.hpp"
 
 namespace warptune {
 namespace {
 
 constexpr std::size_t report_slots = 64;
 constexpr std::uint32_t vector_bytes = 16;
-/// VECTORS_PER_THREAD in support_kernels.h. With more here, the screen would skip elements.
 constexpr std::uint32_t vectors_per_thread = 4;
 
-/// Mirrors Screen in support_kernels.h. As it stands, it passes equal words and nothing else.
+/// Mirrors Screen in support_kernel/job.h. As it stands, it passes equal words and nothing else.
 struct Screen {
   std::uint32_t special = 0;
   std::uint32_t special_mask = 0;
@@ -72,7 +71,7 @@ bool is_dense(const Elements& elements) {
 
 }  // namespace
 
-/// Mirrors Job in support_kernels.h.
+/// Mirrors Job in support_kernel/job.h.
 struct DeviceChecks::Job {
   enum class Operation : std::uint32_t {
     fill_random,
@@ -140,8 +139,9 @@ struct DeviceChecks::Job {
 };
 
 CompileRequest support_kernel_request(Backend backend) {
-  const SourceSet sources("support_kernels.h", std::string(embedded::support_kernels_h));
-  CompileRequest request = assemble(sources, {}, backend);
+  const SourceSet sources("support_kernel.h", std::string(embedded::support_kernel));
+  const Macros macros{{"VECTORS_PER_THREAD", std::to_string(vectors_per_thread)}};
+  CompileRequest request = assemble(sources, macros, backend);
   request.function = "warptune_support";
   return request;
 }

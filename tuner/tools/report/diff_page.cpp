@@ -5,12 +5,8 @@
 #include <numeric>
 
 #include "core/support/text.hpp"
-#include "embedded/page_charts_js.hpp"
 #include "embedded/page_css.hpp"
-#include "embedded/page_dom_js.hpp"
-#include "embedded/page_main_js.hpp"
-#include "embedded/page_results_js.hpp"
-#include "embedded/page_shapes_js.hpp"
+#include "embedded/page_js.hpp"
 #include "tuner/tools/report/diff.hpp"
 
 namespace warptune {
@@ -181,13 +177,11 @@ std::string diff_page(const Diff& diff) {
 <script id="data" type="application/json">{}</script>
 <script>
 "use strict";
-{}{}{}{}{}</script>
+{}</script>
 </body>
 </html>
 )",
-                     embedded::page_css, as_script_data(data), embedded::page_dom_js,
-                     embedded::page_charts_js, embedded::page_results_js, embedded::page_shapes_js,
-                     embedded::page_main_js);
+                     embedded::page_css, as_script_data(data), embedded::page_js);
 }
 
 }  // namespace warptune
