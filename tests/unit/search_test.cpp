@@ -143,6 +143,21 @@ TEST_F(Searching, ABeatenFinalistLeavesEarlyAndDriftAfterwardsDoesNotFlatterIt) 
   EXPECT_NEAR(beaten.time_ms / finals.ranking[0].time_ms, 1.1, 0.02);
 }
 
+TEST_F(Searching, ABeatenIncumbentDoesNotWinByATieWithANoisyLeader) {
+  std::mt19937 random(seed);
+  std::normal_distribution<double> noise;
+  const auto model = [&](int block, int) {
+    if (block == 1024) return 0.99 * std::exp(0.06 * noise(random));
+    return (block == 992 ? 1 : block == 960 ? 1.05 : 3) * std::exp(0.003 * noise(random));
+  };
+  int wins = 0;
+  for (int run = 0; run < 100; ++run) {
+    known = {};
+    wins += winner(tune(model, {}, config(960))) == config(960).key() ? 1 : 0;
+  }
+  EXPECT_LE(wins, 3);
+}
+
 TEST_F(Searching, ATimeOfZeroOrNanNeverWinsEvenIfItComesInTheFinals) {
   const auto broken = [](int block, int tick) {
     if (block == 32) return 0.0;

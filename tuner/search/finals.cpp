@@ -51,9 +51,10 @@ Gap gap_between(const Series& a, const Series& b) {
   return {std::abs(std::log(median(ratios))), noise_of(ratios).value_or(0)};
 }
 
+// A finalist that was beaten ties with no one that stayed, however noisy that one's samples are.
 bool indistinguishable(const Series& a, const Series& b) {
   const Gap gap = gap_between(a, b);
-  return gap.size <= std::max(least_difference, gap.noise);
+  return a.size() == b.size() && gap.size <= std::max(least_difference, gap.noise);
 }
 
 const Sampled& leader_of(const std::vector<Sampled>& sampled) {
