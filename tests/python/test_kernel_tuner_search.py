@@ -249,6 +249,21 @@ def test_objectives():
     assert [best["block_size_x"] for best in env["best_config"]] == [128, 256]
 
 
+def test_under_another_objective_a_slow_candidate_is_not_timed_by_its_first_launch(monkeypatch):
+    times = {32: 2, 64: 90, 128: 2, 256: 90, 512: 2, 1024: 90}
+    rules = " ".join(f"kernel=k block={block} us={1000 * ms}" for block, ms in times.items())
+    # A first launch is not gated, so its time includes the host's.
+    monkeypatch.setenv("SIMULATED_CUDA_SCRIPT", "call_us=1000 " + rules)
+    # One binary serves all, so each candidate is ready as the one before it ends.
+    results, _ = tune(
+        {"block_size_x": list(times)},
+        source='extern "C" __global__ void k(int* out) {}',
+        metrics={"cost": lambda p: p["block_size_x"]},
+        objective="cost",
+    )
+    assert {r["block_size_x"]: r["time"] for r in results} == pytest.approx(times, abs=0.01)
+
+
 def blocks_launched():
     trace = Path("trace")
     blocks = {int(line.split()[2]) for line in trace.read_text().splitlines()}

@@ -52,7 +52,7 @@ void LiveEvaluator::dispatch(std::optional<double> best_cost) {
 }
 
 // Keeps the device busy while the caller records a result and its strategy chooses again.
-void LiveEvaluator::start_ahead(std::optional<double> best_cost) {
+void LiveEvaluator::start_ahead(double best_cost) {
   if (!uses_one_process_ && !timed_on_host(instance_) && measurer_.has_reference())
     start_next(best_cost);
 }

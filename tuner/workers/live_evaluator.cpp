@@ -97,9 +97,11 @@ void LiveEvaluator::abandon() {
 std::optional<Result> LiveEvaluator::collect(std::optional<double> best_cost) {
   auto result = advance(best_cost, options_.collect_waits);
   if (!result) return result;
-  if (result->ok() && is_usable_time(result->time_ms))
-    best_cost = std::min(result->cost(), best_cost.value_or(result->cost()));
-  start_ahead(best_cost);
+  // A caller that gives no cost to beat may score this result by other means than its time.
+  if (best_cost) {
+    const bool has_cost = result->ok() && is_usable_time(result->time_ms);
+    start_ahead(has_cost ? std::min(*best_cost, result->cost()) : *best_cost);
+  }
   watch_->look();
   return result;
 }

@@ -72,7 +72,7 @@ class LiveEvaluator : public Evaluator {
   [[noreturn]] void fail_device(const std::string& cause) const;
   void start_reference();
   void start_next(std::optional<double> best_cost);
-  void start_ahead(std::optional<double> best_cost);
+  void start_ahead(double best_cost);
   void dispatch(std::optional<double> best_cost);
   void use_one_process();
   void dispatch_in_one_process(std::optional<double> best_cost, CompilePool::Order order);
