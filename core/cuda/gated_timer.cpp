@@ -15,7 +15,6 @@ GatedTimer::GatedTimer(const std::shared_ptr<Context>& context)
         "allocate the gate");
   check(driver().cuMemHostGetDevicePointer(&word_on_device_, word_.get(), 0), "map the gate");
   open_gate();
-  watchdog_ = std::jthread([this](const std::stop_token& stop) { open_overdue_gates(stop); });
 }
 
 double GatedTimer::time(CUstream stream, const DeviceQueue::Timed& timed) {
@@ -55,11 +54,13 @@ GatedTimer::Sample GatedTimer::sample(CUstream stream, const DeviceQueue::Timed&
 
 // The watchdog is not woken for a later deadline. It finds that when the earlier one has passed.
 void GatedTimer::close_gate(CUstream stream, Hold longest_hold) {
+  if (!watchdog_.joinable())
+    watchdog_ = std::jthread([this](const std::stop_token& stop) { open_overdue_gates(stop); });
   {
     const std::scoped_lock lock(mutex_);
     ++ticket_;
-    const Clock::time_point earlier = std::exchange(deadline_, Clock::now() + longest_hold);
-    if (deadline_ < earlier) deadline_moved_up_.notify_one();
+    const auto earlier = std::exchange(deadline_, Clock::now() + longest_hold);
+    if (!earlier || deadline_ < earlier) deadline_moved_up_.notify_one();
   }
   check(driver().cuStreamWaitValue32(stream, word_on_device_, ticket_, CU_STREAM_WAIT_VALUE_GEQ),
         "close the gate");
@@ -70,13 +71,14 @@ bool GatedTimer::open_gate() {
 }
 
 void GatedTimer::open_overdue_gates(const std::stop_token& stop) {
-  for (std::unique_lock lock(mutex_); !stop.stop_requested();) {
-    if (deadline_ <= Clock::now()) {
-      open_gate();
-      deadline_ = Clock::time_point::max();
-    }
-    const Clock::time_point awaited = deadline_;
+  std::unique_lock lock(mutex_);
+  while (deadline_moved_up_.wait(lock, stop, [&] { return deadline_.has_value(); })) {
+    const Clock::time_point awaited = *deadline_;
     deadline_moved_up_.wait_until(lock, stop, awaited, [&] { return deadline_ < awaited; });
+    if (stop.stop_requested()) return;
+    if (deadline_ > Clock::now()) continue;
+    open_gate();
+    deadline_.reset();
   }
 }
 

@@ -51,9 +51,10 @@ class GatedTimer {
   /// The watchdog reads the ticket and the deadline, so they change only under this.
   std::mutex mutex_;
   std::uint32_t ticket_ = 0;
-  Clock::time_point deadline_ = Clock::time_point::max();
+  std::optional<Clock::time_point> deadline_;
   std::condition_variable_any deadline_moved_up_;
-  /// One for all samples, since starting a thread can take as long as a sample does.
+  /// One for all samples, since starting a thread can take as long as a sample does. It starts with
+  /// the first gate, so an application that only launches and times has no thread of ours.
   std::jthread watchdog_;
 };
 
