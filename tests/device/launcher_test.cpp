@@ -66,6 +66,22 @@ TEST_P(Launcher, RunsTheWinnerForTheTunedSizeAndForOthers) {
   EXPECT_EQ(launched_mark(edited), 1);
 }
 
+TEST_P(Launcher, ASizeThatReachesTheCodeOrADefaultGetsItsOwnWhicheverCameBefore) {
+  Kernel fixed = open();
+  project.edit("space.yaml", "[7]", "[n // 100]");
+  Kernel by_default = open();
+  project.edit("space.yaml", "[n // 100]", "[7]");
+  project.edit("space.yaml", "verify:", "compile: {defines: {HUNDREDS: n // 100}}\nverify:");
+  write_kernel("out[i] = in[i] + mark + HUNDREDS;");
+  Kernel by_macro = open();
+  for (const int hundreds : {10, 20, 10, 30}) {
+    const auto n = static_cast<std::size_t>(100 * hundreds);
+    EXPECT_EQ(launched_mark(fixed, n), 7);
+    EXPECT_EQ(launched_mark(by_default, n), hundreds);
+    EXPECT_EQ(launched_mark(by_macro, n), 7 + hundreds);
+  }
+}
+
 TEST_P(Launcher, LoadsTheStoredBinaryAndCompilesWhereItIsDamaged) {
   tune_then_change_the_default();
   const Instance instance(load_space(project.space()), device, {});
