@@ -288,6 +288,13 @@ Selector::Selector(const Space& space, Policy policy, Fingerprint conditions)
 }
 
 Selection Selector::select(const Instance& instance, const Refusals& refused) {
+  if (has_no_work(instance)) {
+    Selection empty;
+    empty.config = instance.config_at(instance.written_default());
+    empty.reason = "the problem is empty, so nothing runs";
+    empty.is_empty = true;
+    return empty;
+  }
   if (policy_.forced) {
     Selection forced;
     forced.config = forced_config(instance, *policy_.forced);
@@ -302,7 +309,8 @@ Selection Selector::select(const Instance& instance, const Refusals& refused) {
 }
 
 void Selector::enforce(const Instance& instance, const Selection& selection) const {
-  if (!policy_.strict || selection.source == Source::exact || selection.dispatcher) return;
+  const bool is_tuned = selection.source == Source::exact || selection.dispatcher;
+  if (!policy_.strict || is_tuned || selection.is_empty) return;
   throw NotTuned(fmt::format("strict mode needs an exact entry for '{}', and the match is '{}': {}",
                              instance.space().name, name_of(selection.source), selection.reason));
 }

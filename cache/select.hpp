@@ -34,6 +34,8 @@ struct Selection {
   EntryFolder folder;
   /// It is not that entry's winner, which does not fit.
   bool is_runner_up = false;
+  /// The problem has no work, so the default stands here although it does not run.
+  bool is_empty = false;
   /// The parts in which that entry's key is not the one asked for: "n is 4096 there and 5000 here".
   std::vector<std::string> differences;
   /// This device was tuned for the space, but that no longer applies.

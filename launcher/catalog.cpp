@@ -38,12 +38,8 @@ void Catalog::check_complete(const Settings& problem) const {
 
 void Catalog::select(Chosen& chosen, const Refusals& refused) {
   auto& [instance, selection, uses] = chosen;
-  if (has_no_work(instance)) {
-    selection.config = instance.config_at(instance.written_default());
-    selection.reason = "the problem is empty, so nothing runs";
-    return;
-  }
   selection = selector_.select(instance, refused);
+  if (selection.is_empty) return;
   for (const std::string& warning : selection.warnings) log_.warn(warning);
   if (selection.source != Source::exact && selection.source != Source::forced)
     uses = problem_log_.note(instance);

@@ -28,6 +28,31 @@ bool values_follow_problem(const Space& space) {
   });
 }
 
+// `n // tile` is 0 for a tile that is too large, and `ceil_div(n, tile - halo)` can be for one that
+// is too small. So this takes each positive parameter to its listed extremes and beyond them, alone
+// and with all the others.
+std::vector<Settings> with_other_tiles(const Instance& instance, const Settings& config) {
+  constexpr Integer huge = 1 << 20;
+  std::vector<Settings> others(4, config);
+  for (std::size_t i = 0; i < config.items.size(); ++i) {
+    const Value& own = config.items[i].value;
+    if (!own.is_integer() || own.integer() <= 0) continue;
+    Integer least = own.integer();
+    Integer greatest = least;
+    for (const Value& value : instance.values()[i]) {
+      if (!value.is_integer() || value.integer() <= 0) continue;
+      least = std::min(least, value.integer());
+      greatest = std::max(greatest, value.integer());
+    }
+    std::size_t together = 0;
+    for (const Integer tile : {Integer{1}, least, greatest, huge}) {
+      others[together++].items[i].value = Value(tile);
+      others.emplace_back(config).items[i].value = Value(tile);
+    }
+  }
+  return others;
+}
+
 }  // namespace
 
 Instance::Instance(std::shared_ptr<const Space> space, DeviceInfo device, const Settings& problem,
@@ -176,23 +201,15 @@ bool has_no_work(const Instance& instance) {
       return std::nullopt;  // A constraint may rule this configuration out.
     }
   };
-  Settings config = instance.config_at(instance.written_default());
-  if (blocks_with(config) != 0) return false;
-  const bool is_allowed = !instance.why_excluded(config);
-  // `n // tile` is 0 for a tile that is too large here, although a smaller one has work: that of
-  // the least listed values, or of 1. It need not be allowed, unless the default is.
-  for (const bool takes_ones : {false, true}) {
-    for (std::size_t i = 0; i < config.items.size(); ++i) {
-      Value& value = config.items[i].value;
-      for (const Value& other : takes_ones ? Value::List{Value(1)} : instance.values()[i]) {
-        if (value.is_integer() && other.is_integer() && other.integer() > 0 &&
-            other.integer() < value.integer())
-          value = other;
-      }
-    }
-    if (blocks_with(config) > 0 && !(is_allowed && instance.why_excluded(config))) return false;
-  }
-  return true;
+  const Settings written = instance.config_at(instance.written_default());
+  if (blocks_with(written) != 0) return false;
+  const bool is_allowed = !instance.why_excluded(written);
+  // The default's grid may be empty only because its tile does not suit this problem. A tile that
+  // shows work need not be allowed, unless the default is: then no configuration can run, and that
+  // must be an error and not a launch that does nothing.
+  return std::ranges::none_of(with_other_tiles(instance, written), [&](const Settings& config) {
+    return blocks_with(config) > 0 && !(is_allowed && instance.why_excluded(config));
+  });
 }
 
 LaunchShape evaluate_launch(const LaunchSpec& launch, const Bindings& bindings) {

@@ -126,6 +126,21 @@ TEST_P(Launcher, AnEmptyProblemLaunchesNothing) {
   const Buffer<float> untouched(kernel.device(), std::vector<float>{5});
   kernel.launch({{"n", 0}}, untouched, untouched, 1);
   EXPECT_EQ(untouched.read()[0], 5);
+  EXPECT_EQ(query({"--problem", "n=0", "--strict"})["reason"], kernel.choice({{"n", 0}}).reason());
+}
+
+TEST_P(Launcher, ATileThatItsHaloFillsDoesNotMakeAProblemEmpty) {
+  write_space("mark: [7], tile: [16, 8, 32]", "constraints: [tile > 4 * n]");
+  project.edit("space.yaml", "ceil_div(n, 64)", "ceil_div(n, tile - 4 * n)");
+  Kernel kernel = open();
+  EXPECT_EQ(launched_mark(kernel, 6), 7);
+  EXPECT_EQ(kernel.choice({{"n", 6}}).integer("tile"), 32);
+  for (const std::size_t n : {8, 20})
+    EXPECT_THAT(mistake_in([&] { launched_mark(kernel, n); }), HasSubstr("no configuration can"));
+
+  project.edit("space.yaml", "tile > 4 * n", "tile > 0");
+  kernel = open();
+  EXPECT_EQ(launched_mark(kernel, 6), 7);
 }
 
 TEST_P(Launcher, AnArgumentThatFollowsAParameterComesFromTheConfiguration) {
