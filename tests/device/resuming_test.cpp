@@ -132,6 +132,19 @@ TEST_P(Resuming, AWinnerThatANewReferenceShowsToBeWrongIsRetired) {
   EXPECT_THAT(warptune({"cache", "check"}).out, HasSubstr("untuned"));
 }
 
+TEST_P(Resuming, GoingBackFromAWrongReferenceClearsItsVerdicts) {
+  write_kernel("out[i] = mode;");
+  write_space("mode: [1]");
+  tune();
+  write_space("mode: [1]", "verify: {reference: {values: {out: 2}}}");
+  ASSERT_EQ(warptune({"tune"}).status, 1);
+  write_space("mode: [1]");
+  EXPECT_EQ(tune()["measured"], 1);
+  EXPECT_EQ(query()["match"], "exact");
+  EXPECT_EQ(query({"--problem", "n=1001"})["match"], "nearest_problem");
+  EXPECT_EQ(tune()["measured"], 0);
+}
+
 TEST_P(Resuming, AWorkerThatIsKilledCostsNoCandidateEvenAfterAnEdit) {
   write_kernel("out[i] = in[i];");
   write_space("idle_blocks: \"range(200)\", unused: [0, 1]");

@@ -1,3 +1,4 @@
+#include "cache/measurements.hpp"
 #include "tuner/run/run_state.hpp"
 
 namespace warptune {
@@ -24,6 +25,16 @@ bool reference_has_changed(RunState& run, Evaluator& evaluator) {
          evaluator.retime(passed[0]->config, passed[0]->time_ms).status == Status::wrong_result;
 }
 
+// A run under another reference or tolerance has since found these wrong, and the launcher heeds
+// that until a verified result clears it. Reusing the older result would leave it standing.
+void verify_disputed_results_again(RunState& run) {
+  for (const auto& [key, status] : Measurements(run.history, run.job.conditions).failed) {
+    const auto& known = run.result_log.known_results().results;
+    if (is_wrong(status) && known.contains(key) && known.at(key).ok())
+      run.result_log.measure_again(key);
+  }
+}
+
 }  // namespace
 
 void read_stored_entry(RunState& run) {
@@ -39,6 +50,7 @@ void read_stored_entry(RunState& run) {
 void restart_if_needed(RunState& run, Evaluator& evaluator) {
   if (run.options.retune && !run.result_log.known_results().is_restarting())
     return run.result_log.restart();
+  if (run.instance.space().reference != Reference::none) verify_disputed_results_again(run);
   if (!reference_has_changed(run, evaluator)) return;
   run.warn("the new default's output differs from the old one's, so all is verified again");
   run.result_log.restart();

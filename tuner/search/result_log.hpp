@@ -17,6 +17,9 @@ class ResultLog {
   /// An earlier result that still holds: a timeout does not once its limit is raised.
   [[nodiscard]] const Result* reusable(const Settings& config) const;
 
+  /// Makes an earlier run's result count as not reusable.
+  void measure_again(const std::string& key) { to_retime_.insert(key); }
+
   /// Stamps the result with the time, and turns a time of zero or NaN into a failure.
   const Result& record(Result result);
   void record(Finals finals);
@@ -33,7 +36,7 @@ class ResultLog {
   const Instance& instance_;
   KnownResults known_results_;
   JournalWriter* journal_;
-  /// The keys of those whose time an earlier run took under a disturbance.
+  /// The keys of those to measure again, as one that an earlier run timed under a disturbance.
   std::set<std::string> to_retime_;
   /// What is added must count as later than this, even if an earlier run's clock was ahead.
   std::string latest_;
