@@ -199,6 +199,9 @@ TEST_P(StrictChecks, AnErrorAsLargeAsTheValuesIsOfferedNoTolerance) {
   write("out[i] = variant ? 0 : 100;");
   EXPECT_THAT(results_of(tune())["1"]["warptune_message"].get<std::string>(),
               ::testing::EndsWith("The worst error is 100"));
+  edit("access: write", "access: write, verify: {reduce: max}");
+  EXPECT_THAT(results_of(tune())["1"]["warptune_message"].get<std::string>(),
+              AllOf(HasSubstr("the maximum"), ::testing::EndsWith("The worst error is 100")));
 }
 
 TEST_P(StrictChecks, AWinnerThatFailsAtAnOddSizeIsNotLent) {
@@ -208,7 +211,7 @@ TEST_P(StrictChecks, AWinnerThatFailsAtAnOddSizeIsNotLent) {
   project.edit("kernel.cu", "out[i] =", "if (!variant || i < n / variant * variant) out[i] =");
   EXPECT_EQ(tune_and_listen()["best"]["config"]["variant"], 250);
   EXPECT_THAT(warnings, AllOf(HasSubstr("variant=250 is not lent to another n, because"),
-                              HasSubstr("'n % variant == 0' seems to be missing")));
+                              HasSubstr("'variant == 0 or n % variant == 0' seems to be missing")));
   EXPECT_EQ(query()["match"], "exact");
   EXPECT_THAT(query()["not_lent"], HasSubstr("unwritten"));
   EXPECT_EQ(query({"--problem", "n=8001"})["config"]["variant"], 0);

@@ -24,8 +24,8 @@ std::string describe_worst_error(double error, double relative_error, double rms
   if (!std::isnormal(error)) return {};
   // An error as large as the values is no rounding, and a tolerance for it would let zeros pass.
   const bool is_relatively_small = relative_error > 0 && relative_error < 0.5;
-  if (!is_relatively_small && rms > 0 && error >= rms / 2)
-    return fmt::format(". The worst error is {:.3g}", error);
+  const bool is_large = rms > 0 ? error >= rms / 2 : std::isfinite(relative_error);
+  if (!is_relatively_small && is_large) return fmt::format(". The worst error is {:.3g}", error);
   std::vector<std::string> enough{fmt::format("'atol: {}'", bound_above(error))};
   if (is_relatively_small) enough.push_back(fmt::format("'rtol: {}'", bound_above(relative_error)));
   if (error < rms / 2) enough.push_back(fmt::format("'rms_tol: {}'", bound_above(error / rms)));

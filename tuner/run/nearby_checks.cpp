@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/source/lexer.hpp"
 #include "core/space/caller.hpp"
 #include "core/space/former_constraints.hpp"
 #include "core/support/text.hpp"
@@ -205,7 +206,13 @@ std::optional<std::string> StrictChecks::missing_constraint(const Settings& conf
   for (const auto& [name, value] : config.items) {
     if (named != nullptr && value == *named && name != least->spelling) alike.push_back(name);
   }
-  return fmt::format("'{} % {} == 0'{}", dimension, least->spelling,
+  bool may_be_zero = false;
+  for (std::size_t i = 0; i < space_.parameters.size(); ++i) {
+    may_be_zero |= has_word(least->spelling, space_.parameters[i].name) &&
+                   std::ranges::count(run_.instance.values()[i], Value(0)) > 0;
+  }
+  return fmt::format("'{}{} % {} == 0'{}", may_be_zero ? least->spelling + " == 0 or " : "",
+                     dimension, least->spelling,
                      alike.empty() ? "" : " (or the same with " + join(alike, " or ") + ")");
 }
 
