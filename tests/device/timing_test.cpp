@@ -70,6 +70,17 @@ TEST_P(Timing, KernelsOfFourAndSixMicrosecondsRankRightlyWithoutLaunchCost) {
   EXPECT_GT(run["speedup"], GetParam() == Target::cuda ? 1.28 : 1.15) << run;
 }
 
+TEST_P(Timing, ALaterProblemIsTimedLikeTheFirst) {
+  if (GetParam() != Target::cuda) GTEST_SKIP() << "skipped: only CUDA's times repeat this closely";
+  write_kernel("out[i] = in[i];");
+  write_space("unused: [0]");
+  project.edit("space.yaml", "n: [1000]", "n: [1000], turn: [1, 2]");
+  const Json runs = Json::parse(warptune({"tune", "--json"}).out).at("runs");
+  const double first_ms = runs.at(0)["best"]["time_ms"];
+  EXPECT_EQ(runs.at(1)["measured"], 1);
+  EXPECT_NEAR(runs.at(1)["best"]["time_ms"], first_ms, 0.06 * first_ms);
+}
+
 TEST_P(Timing, AClockThatSlowsDownDoesNotHandTheWinToWhoeverCameFirst) {
   write_busy_space("work: [13, 14, 12, 10]");
   double slowdown = 1;

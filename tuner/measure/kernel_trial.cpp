@@ -15,7 +15,7 @@ class KernelTrial final : public Trial {
       : trial_context_(trial_context),
         queue_(trial_context.resources.queue),
         bindings_(trial_context.resources.instance.bind(config)),
-        variant_(trial_context.kernels.load(binary),
+        variant_(trial_context.kept.load(binary),
                  trial_context.resources.instance.space().arguments),
         shape_(launch_of_loaded(trial_context.resources.instance, kernel.launch, variant_.kernel(),
                                 bindings_)) {

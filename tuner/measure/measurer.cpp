@@ -32,15 +32,14 @@ void try_gate(const DeviceResources& resources) {
 
 }  // namespace
 
-Measurer::Measurer(const Instance& instance, KeptKernels& kernels, const Binary& support_kernel,
+Measurer::Measurer(const Instance& instance, KeptResources& kept, const Binary& support_kernel,
                    Announce announce, bool has_guards)
     : space_(instance.space()),
       announce_(std::move(announce)),
-      queue_(kernels.context().make_queue()),
-      checks_(kernels.context(), *queue_, kernels.load(support_kernel)),
-      resources_{instance, kernels.context(), *queue_, checks_, has_guards},
+      checks_(kept.context(), kept.queue(), kept.load(support_kernel)),
+      resources_{instance, kept.context(), kept.queue(), checks_, has_guards},
       arguments_(resources_),
-      trial_context_{resources_, kernels, arguments_, announce_, {}},
+      trial_context_{resources_, kept, arguments_, announce_, {}},
       power_meter_(power_meter_for(instance)) {
   if (space_.driver) driver_.emplace(trial_context_);
   if (space_.driver && has_guards) try_gate(resources_);
@@ -48,7 +47,7 @@ Measurer::Measurer(const Instance& instance, KeptKernels& kernels, const Binary&
   const std::size_t bytes = flushed_bytes(resources_.context.info());
   cache_flusher_ = resources_.context.allocate(bytes);
   trial_context_.flush_cache = [this, bytes] {
-    queue_->fill({cache_flusher_->handle(), 0}, 0, bytes);
+    resources_.queue.fill({cache_flusher_->handle(), 0}, 0, bytes);
   };
   trial_context_.flush_cache();
 }
@@ -75,7 +74,7 @@ Result Measurer::attempt(const Settings& config, const std::function<void(Result
     evidence.is_external = true;
   }
   if (!fault) {
-    if (queue_->launches_are_synchronous()) result.disturbance = Disturbance::no_gate;
+    if (resources_.queue.launches_are_synchronous()) result.disturbance = Disturbance::no_gate;
     if (!result.samples_ms.empty()) result.time_ms = median(result.samples_ms);
     return result;
   }
@@ -224,9 +223,9 @@ Result Measurer::launch_once(const Instance& instance, DeviceContext& context,
                              const Binary& support_kernel, const Settings& config,
                              const std::vector<Binary>& binaries, const fs::path& outputs_folder) {
   context.allow_profiling(false);
-  KeptKernels kernels(context);
+  KeptResources kept(context);
   Measurer measurer(
-      instance, kernels, support_kernel, [](Activity) {}, false);
+      instance, kept, support_kernel, [](Activity) {}, false);
   return measurer.attempt(config, [&](Result& result) {
     const auto trial = measurer.load(instance.space().kernels[0], config, binaries);
     trial->describe_resources(result);

@@ -24,7 +24,7 @@ struct Sampling {
 /// lives in a worker process. `binaries` are those of the kernels that a configuration uses.
 class Measurer {
  public:
-  Measurer(const Instance& instance, KeptKernels& kernels, const Binary& support_kernel,
+  Measurer(const Instance& instance, KeptResources& kept, const Binary& support_kernel,
            Announce announce, bool has_guards = true);
 
   /// Fixes what candidates must match. The message of a valid result is a warning. The instance
@@ -85,7 +85,6 @@ class Measurer {
 
   const Space& space_;
   Announce announce_;
-  std::unique_ptr<DeviceQueue> queue_;
   DeviceChecks checks_;
   DeviceResources resources_;
   ArgumentSet arguments_;

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "tuner/measure/argument_set.hpp"
-#include "tuner/measure/kept_kernels.hpp"
+#include "tuner/measure/kept_resources.hpp"
 
 namespace warptune {
 
@@ -22,7 +22,7 @@ struct Rejection : std::exception {
 /// What a trial works with. It all outlives the trial.
 struct TrialContext {
   const DeviceResources& resources;
-  KeptKernels& kernels;
+  KeptResources& kept;
   ArgumentSet& arguments;
   const Announce& announce;
   /// Overwrites the L2 cache. Empty unless the space asks for a cold one.

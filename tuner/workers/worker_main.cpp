@@ -62,10 +62,9 @@ Instance instance_in(const Json& opening, DeviceInfo device, Channel& channel) {
 }
 
 /// Does the jobs for one space and problem. Gives the message that opens the next, if one comes.
-std::optional<Json> serve_problem(Channel& channel, const Instance& instance,
-                                  KeptKernels& kernels) {
+std::optional<Json> serve_problem(Channel& channel, const Instance& instance, KeptResources& kept) {
   const auto announce = [&](Activity activity) { channel.send({{"activity", activity}}); };
-  if (kernels.context().is_mps_client()) channel.send({{"mps", true}});
+  if (kept.context().is_mps_client()) channel.send({{"mps", true}});
 
   SuspensionWatch suspensions;
   std::optional<Instance> varied;
@@ -82,10 +81,10 @@ std::optional<Json> serve_problem(Channel& channel, const Instance& instance,
       const auto variation = job.at("variation").get<Variation>();
       measurer.reset();  // Its buffers make room for the next one's.
       varied = instance_of(variation, instance);
-      measurer.emplace(*varied, kernels, binary_in(job.at("support")), announce);
+      measurer.emplace(*varied, kept, binary_in(job.at("support")), announce);
       result = measurer->run_reference(config, binaries, variation);
     } else if (!measurer) {
-      measurer.emplace(instance, kernels, binary_in(job.at("support")), announce);
+      measurer.emplace(instance, kept, binary_in(job.at("support")), announce);
       result = measurer->run_reference(config, binaries);
     } else if (job.contains("examine")) {
       result = measurer->examine_reference(config, binaries);
@@ -110,9 +109,9 @@ std::optional<Json> serve_problem(Channel& channel, const Instance& instance,
 void serve_measurements(Channel& channel, const Json& first_opening) {
   // The context opens while the first kernels compile.
   const auto context = open_device(device_in(first_opening));
-  KeptKernels kernels(*context);
+  KeptResources kept(*context);
   for (std::optional<Json> opening = first_opening; opening;)
-    opening = serve_problem(channel, instance_in(*opening, context->info(), channel), kernels);
+    opening = serve_problem(channel, instance_in(*opening, context->info(), channel), kept);
 }
 
 }  // namespace

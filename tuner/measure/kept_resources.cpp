@@ -1,10 +1,10 @@
-#include "tuner/measure/kept_kernels.hpp"
+#include "tuner/measure/kept_resources.hpp"
 
 #include "core/support/hash.hpp"
 
 namespace warptune {
 
-std::shared_ptr<DeviceKernel> KeptKernels::load(const Binary& binary) {
+std::shared_ptr<DeviceKernel> KeptResources::load(const Binary& binary) {
   constexpr std::size_t most_kernels = 1024;
   constexpr std::size_t most_bytes = std::size_t{64} << 20;
   const std::string key =
