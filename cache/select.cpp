@@ -8,6 +8,7 @@
 
 #include "cache/blame.hpp"
 #include "core/space/caller.hpp"
+#include "core/space/empty_problem.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/support/text.hpp"
 

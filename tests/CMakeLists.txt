@@ -60,6 +60,7 @@ add_executable(warptune-tests
   unit/command_test.cpp
   unit/compile_test.cpp
   unit/dispatch_test.cpp
+  unit/empty_problem_test.cpp
   unit/enumerate_test.cpp
   unit/expression_test.cpp
   unit/installation_test.cpp

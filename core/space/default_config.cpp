@@ -163,6 +163,11 @@ std::vector<Expression> launch_expressions(const Space& space) {
   return all;
 }
 
+std::optional<Settings> stand_in_for_default(const Instance& instance) {
+  const StandInSearch search(instance, true);
+  return search.finding() == Finding::found ? std::optional(search.config()) : std::nullopt;
+}
+
 Settings default_config(const Instance& instance) {
   const Space& space = instance.space();
   Settings written = instance.config_at(instance.written_default());

@@ -97,6 +97,9 @@ std::vector<std::size_t> parameters_used_by(const std::vector<Expression>& expre
 /// Those that decide whether a configuration fits the device: see Instance::why_unfit().
 std::vector<Expression> launch_expressions(const Space& space);
 
+/// The first configuration from the written default on that is allowed and fits, if one is found.
+std::optional<Settings> stand_in_for_default(const Instance& instance);
+
 /// The written default. Where this problem or device rules it out, the first configuration from
 /// it on that is allowed and fits, or where that is too far, any. Throws InputError where none is
 /// found, or where the default breaks a constraint on the parameters alone and so could never run.

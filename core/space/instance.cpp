@@ -14,43 +14,12 @@
 namespace warptune {
 namespace {
 
-Dim3 evaluate_axes(const std::vector<Expression>& axes, const Bindings& bindings) {
-  Dim3 extent{1, 1, 1};
-  for (std::size_t i = 0; i < axes.size(); ++i) extent.at(i) = axes[i].count(bindings);
-  return extent;
-}
-
 bool values_follow_problem(const Space& space) {
   const auto follows = [&](const Expression& one) { return follows_problem(space, one); };
   return std::ranges::any_of(space.parameters, [&](const Variable& parameter) {
     return std::ranges::any_of(parameter.values, follows) ||
            (parameter.default_value && follows(*parameter.default_value));
   });
-}
-
-// `n // tile` is 0 for a tile that is too large, and `ceil_div(n, tile - halo)` can be for one that
-// is too small. So this takes each positive parameter to its listed extremes and beyond them, alone
-// and with all the others.
-std::vector<Settings> with_other_tiles(const Instance& instance, const Settings& config) {
-  constexpr Integer huge = 1 << 20;
-  std::vector<Settings> others(4, config);
-  for (std::size_t i = 0; i < config.items.size(); ++i) {
-    const Value& own = config.items[i].value;
-    if (!own.is_integer() || own.integer() <= 0) continue;
-    Integer least = own.integer();
-    Integer greatest = least;
-    for (const Value& value : instance.values()[i]) {
-      if (!value.is_integer() || value.integer() <= 0) continue;
-      least = std::min(least, value.integer());
-      greatest = std::max(greatest, value.integer());
-    }
-    std::size_t together = 0;
-    for (const Integer tile : {Integer{1}, least, greatest, huge}) {
-      others[together++].items[i].value = Value(tile);
-      others.emplace_back(config).items[i].value = Value(tile);
-    }
-  }
-  return others;
 }
 
 }  // namespace
@@ -190,26 +159,10 @@ void require_backend(const Space& space, const DeviceInfo& device) {
       space.document->name, name_of(space.backends[0]), device.selector()));
 }
 
-bool has_no_work(const Instance& instance) {
-  const std::vector<Expression>& grid = instance.space().kernels[0].launch.grid;
-  const auto blocks_with = [&](const Settings& config) -> std::optional<std::uint64_t> {
-    const Bindings bindings = instance.bind(config);
-    try {
-      if (!can_evaluate(grid, bindings)) return std::nullopt;
-      return volume(evaluate_axes(grid, bindings));
-    } catch (const InputError&) {
-      return std::nullopt;  // A constraint may rule this configuration out.
-    }
-  };
-  const Settings written = instance.config_at(instance.written_default());
-  if (blocks_with(written) != 0) return false;
-  const bool is_allowed = !instance.why_excluded(written);
-  // The default's grid may be empty only because its tile does not suit this problem. A tile that
-  // shows work need not be allowed, unless the default is: then no configuration can run, and that
-  // must be an error and not a launch that does nothing.
-  return std::ranges::none_of(with_other_tiles(instance, written), [&](const Settings& config) {
-    return blocks_with(config) > 0 && !(is_allowed && instance.why_excluded(config));
-  });
+Dim3 evaluate_axes(const std::vector<Expression>& axes, const Bindings& bindings) {
+  Dim3 extent{1, 1, 1};
+  for (std::size_t i = 0; i < axes.size(); ++i) extent.at(i) = axes[i].count(bindings);
+  return extent;
 }
 
 LaunchShape evaluate_launch(const LaunchSpec& launch, const Bindings& bindings) {

@@ -67,8 +67,8 @@ void refuse_cuda_feature(const Space& space);
 /// Throws InputError for a device of a back end that the space's kernel is not written for.
 void require_backend(const Space& space, const DeviceInfo& device);
 
-/// Whether the default's grid is empty, as it is for a size of 0, and that of other tiles too.
-bool has_no_work(const Instance& instance);
+/// An axis that is left out is 1.
+Dim3 evaluate_axes(const std::vector<Expression>& axes, const Bindings& bindings);
 
 /// A grid that is not known, as a driver's or one that waits for the occupancy, is one cluster.
 LaunchShape evaluate_launch(const LaunchSpec& launch, const Bindings& bindings);

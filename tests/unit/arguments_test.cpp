@@ -7,6 +7,7 @@
 
 #include "cache/fingerprint.hpp"
 #include "core/space/argument_values.hpp"
+#include "core/space/empty_problem.hpp"
 #include "core/space/enumerate.hpp"
 #include "tests/support/scale_space.hpp"
 #include "tuner/measure/array_file.hpp"

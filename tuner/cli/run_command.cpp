@@ -69,6 +69,7 @@ class RunCommand final : public Command {
     Selection chosen =
         Selector(space, resolve_policy(request, space), job.conditions).select(job.instance);
     for (const std::string& warning : chosen.warnings) warn(warning);
+    if (chosen.is_empty) throw InputError(chosen.reason);
     if (const auto why = why_untunable(job.instance, chosen.config))
       throw InputError(fmt::format("{} cannot run: {}", chosen.config.describe(), *why));
     return chosen;

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/space/empty_problem.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/occupancy.hpp"
 #include "core/space/reading.hpp"
