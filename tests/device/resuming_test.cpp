@@ -145,6 +145,17 @@ TEST_P(Resuming, GoingBackFromAWrongReferenceClearsItsVerdicts) {
   EXPECT_EQ(tune()["measured"], 0);
 }
 
+TEST_P(Resuming, ADisputedWinnerIsVerifiedAgainUnderTheSmallestBudget) {
+  write_kernel(wasted_turns("mode < 3 ? 20000 : 0") + "out[i] = 1 + 0.001f * mode;");
+  write_space("mode: [0, 1, 2, 3]", "verify: {rtol: 0.1}");
+  ASSERT_EQ(tune()["best"]["config"]["mode"], 3);
+  project.edit("space.yaml", "0.1}", "0.0001}");
+  ASSERT_EQ(tune()["best"]["config"]["mode"], 0);
+  project.edit("space.yaml", "0.0001}", "0.1}");
+  tune({"--budget", "1", "--strategy", "exhaustive"});
+  EXPECT_EQ(query({"--problem", "n=1001"})["config"]["mode"], 3);
+}
+
 TEST_P(Resuming, AWorkerThatIsKilledCostsNoCandidateEvenAfterAnEdit) {
   write_kernel("out[i] = in[i];");
   write_space("idle_blocks: \"range(200)\", unused: [0, 1]");

@@ -70,7 +70,8 @@ def test_another_reference_reuses_no_verdict(tmp_path, arguments):
             reference=lambda args, factor=factor: {"out": factor * args["in"]},
         )
         assert result.best.config == query(tmp_path, the_space)["config"] == {"way": winner}
-    assert result.runs[0].measured == 0
+    # Only the one that the second reference found wrong is verified again.
+    assert result.runs[0].measured == 1
 
 
 def test_other_arguments_reuse_no_verdict(tmp_path):

@@ -48,12 +48,16 @@ void run_search(RunState& run, Evaluator& evaluator) {
         }
         run.observer.on_progress(tally);
       }};
-  // A winner from other conditions, or from a copied entry, must be measured to be compared.
-  const Settings* winner = run.stored ? &run.stored->winner().config : nullptr;
-  if (winner != nullptr && !run.instance.why_excluded(*winner) &&
-      !run.result_log.reusable(*winner)) {
-    plan.first.push_back(*winner);
-    if (plan.budget.candidates) plan.budget.candidates = std::max(*plan.budget.candidates, 2UL);
+  // A winner from other conditions or from a copied entry must be measured to be compared, and so
+  // must this run's own earlier winner where other conditions have found it wrong.
+  const std::optional<Finals>& own = run.result_log.known_results().finals;
+  for (const Settings* winner : {run.stored ? &run.stored->winner().config : nullptr,
+                                 own ? &own->ranking[0].config : nullptr}) {
+    if (winner == nullptr || run.instance.why_excluded(*winner) || run.result_log.reusable(*winner))
+      continue;
+    if (plan.first.size() == 1 || plan.first.back().key() != winner->key())
+      plan.first.push_back(*winner);
+    if (auto& most = plan.budget.candidates) most = std::max(*most, plan.first.size());
   }
   plan.first.insert(plan.first.end(), run.options.extra_finalists.begin(),
                     run.options.extra_finalists.end());
