@@ -26,6 +26,7 @@ class GatedTimer {
 
   double time(CUstream stream, const DeviceQueue::Timed& timed);
   [[nodiscard]] bool launches_are_synchronous() const { return launches_are_synchronous_; }
+  void forget_synchronous_launches() { launches_are_synchronous_ = false; }
 
  private:
   using Clock = std::chrono::steady_clock;

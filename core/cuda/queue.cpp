@@ -114,6 +114,9 @@ class Queue final : public DeviceQueue {
   [[nodiscard]] bool launches_are_synchronous() const override {
     return timer_ && timer_->launches_are_synchronous();
   }
+  void forget_synchronous_launches() override {
+    if (timer_) timer_->forget_synchronous_launches();
+  }
 
  private:
   std::shared_ptr<Context> context_;

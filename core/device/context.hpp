@@ -186,6 +186,8 @@ class DeviceQueue {
   virtual double time(const Timed& timed) = 0;
   /// Whether time() has found that launches wait for their kernels, and so has given up the gate.
   [[nodiscard]] virtual bool launches_are_synchronous() const { return false; }
+  /// Makes time() try the gate again.
+  virtual void forget_synchronous_launches() {}
 };
 
 // Each waits for its copy.

@@ -48,6 +48,16 @@ TEST_F(SimulatedGate, AHostLoopMayWaitForTheDeviceAndHasThePlansContextCurrent) 
   EXPECT_GT(std::ranges::min(samples_of("waits")), 1.5);
 }
 
+TEST_F(SimulatedGate, IsTriedAgainAtTheProblemAfterALaunchThatBlocked) {
+  write_space("[32]");
+  project.edit("space.yaml", "[1000]", "[64, 32]");
+  project.edit("space.yaml", "block: threads", "block: n");
+  tune("call_us=1000 launch_us=0  kernel=k block=64 us=6000 blocking  kernel=k us=6000");
+  const Exit later = project.run(
+      {"warptune", "query", project.space(), "--device", "cuda:0", "--problem", "n=32", "--json"});
+  EXPECT_NEAR(Json::parse(later.out).at("time_ms"), 6, 1e-3);
+}
+
 using SimulatedWorkers = SimulatedTuning;
 
 TEST_F(SimulatedWorkers, OneServesProblemAfterProblemUntilACandidateRuinsIt) {

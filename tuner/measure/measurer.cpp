@@ -41,6 +41,8 @@ Measurer::Measurer(const Instance& instance, KeptResources& kept, const Binary& 
       arguments_(resources_),
       trial_context_{resources_, kept, arguments_, announce_, {}},
       power_meter_(power_meter_for(instance)) {
+  // One candidate that blocks, or a stalled host, must not cost every later problem its gate.
+  resources_.queue.forget_synchronous_launches();
   if (space_.driver) driver_.emplace(trial_context_);
   if (space_.driver && has_guards) try_gate(resources_);
   if (space_.l2 == L2State::warm) return;
