@@ -140,7 +140,11 @@ TEST_P(Drivers, TheDevicesClockLeavesQueueingOutOrIsRefused) {
   EXPECT_LT(on_device["slow_to_queue,0"].at("time"), 1);
   EXPECT_GE(on_device["waits,0"].at("time"), 2);
   project.edit("space.yaml", "clock: device", "clock: host");
-  EXPECT_GE(results_of(tune({"--strategy", "exhaustive"}))["slow_to_queue,0"].at("time"), 1);
+  // The samples, since the finals' correction for drift may put the time a little below them all.
+  const std::vector<double> on_host =
+      results_of(tune({"--strategy", "exhaustive"}))["slow_to_queue,0"].at("times");
+  ASSERT_FALSE(on_host.empty());
+  EXPECT_GE(std::ranges::min(on_host), 1);
 }
 
 WARPTUNE_ON_ALL_DEVICES(Drivers);

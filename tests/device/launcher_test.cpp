@@ -75,7 +75,7 @@ TEST_P(Launcher, ASizeThatReachesTheCodeOrADefaultGetsItsOwnWhicheverCameBefore)
   write_kernel("out[i] = in[i] + mark + HUNDREDS;");
   Kernel by_macro = open();
   for (const int hundreds : {10, 20, 10, 30}) {
-    const auto n = static_cast<std::size_t>(100 * hundreds);
+    const auto n = 100 * static_cast<std::size_t>(hundreds);
     EXPECT_EQ(launched_mark(fixed, n), 7);
     EXPECT_EQ(launched_mark(by_default, n), hundreds);
     EXPECT_EQ(launched_mark(by_macro, n), 7 + hundreds);
