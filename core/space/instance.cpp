@@ -14,11 +14,10 @@
 namespace warptune {
 namespace {
 
-bool values_follow_problem(const Space& space) {
-  const auto follows = [&](const Expression& one) { return follows_problem(space, one); };
+bool parameters_follow_problem(const Space& space) {
   return std::ranges::any_of(space.parameters, [&](const Variable& parameter) {
-    return std::ranges::any_of(parameter.values, follows) ||
-           (parameter.default_value && follows(*parameter.default_value));
+    return values_follow_problem(space, parameter) ||
+           (parameter.default_value && follows_problem(space, *parameter.default_value));
   });
 }
 
@@ -46,7 +45,7 @@ Instance::Instance(std::shared_ptr<const Space> space, DeviceInfo device, const 
       base_ = std::move(other);
     }
   }
-  if (sibling != nullptr && !values_follow_problem(*space_)) {
+  if (sibling != nullptr && !parameters_follow_problem(*space_)) {
     values_ = sibling->values_;
     written_default_ = sibling->written_default_;
   } else {

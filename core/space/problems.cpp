@@ -190,6 +190,11 @@ bool follows_problem(const Space& space, const Expression& expression) {
   });
 }
 
+bool values_follow_problem(const Space& space, const Variable& parameter) {
+  return std::ranges::any_of(parameter.values,
+                             [&](const Expression& one) { return follows_problem(space, one); });
+}
+
 bool reaches_code(const Space& space, const Variable& dimension) {
   const auto is_in_kernel = [&](const KernelSpec& kernel) {
     return reaches_kernel(kernel, dimension);

@@ -31,6 +31,8 @@ bool meets_filters(const Space& space, const Bindings& bindings);
 
 /// Whether the expression names a dimension of the problem.
 bool follows_problem(const Space& space, const Expression& expression);
+/// Whether one of the parameter's listed values does.
+bool values_follow_problem(const Space& space, const Variable& parameter);
 
 /// Whether the dimension can change what is compiled.
 bool reaches_code(const Space& space, const Variable& dimension);

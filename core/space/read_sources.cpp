@@ -5,7 +5,6 @@
 #include "core/device/compile_options.hpp"
 #include "core/source/system_headers.hpp"
 #include "core/space/possible_values.hpp"
-#include "core/space/problems.hpp"
 #include "core/space/reading.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"

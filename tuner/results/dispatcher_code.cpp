@@ -158,10 +158,7 @@ class DispatcherCode {
     }
     for (std::size_t i = 0; i < space_.parameters.size(); ++i) {
       const Variable& parameter = space_.parameters[i];
-      const auto follows = [&](const Expression& values) {
-        return follows_problem(space_, values);
-      };
-      if (std::ranges::any_of(parameter.values, follows)) {
+      if (values_follow_problem(space_, parameter)) {
         parameter.where.fail(
             fmt::format("the values of '{}' follow the problem, which a header cannot check",
                         parameter.name),

@@ -8,7 +8,6 @@
 
 #include "core/space/argument_values.hpp"
 #include "core/space/occupancy.hpp"
-#include "core/space/problems.hpp"
 #include "tuner/base/buffer_plan.hpp"
 
 namespace warptune {

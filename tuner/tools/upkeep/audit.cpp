@@ -33,14 +33,13 @@ std::optional<std::string> why_variant_is_lost(const Dispatcher& dispatcher,
                                                const Instance& any_problem,
                                                const CacheLayout& cache) {
   const Space& space = any_problem.space();
-  const auto varies = [&](const Expression& values) { return follows_problem(space, values); };
   std::vector<std::string> damage;
   CacheReader reader(cache, space.name, damage);
   for (const Dispatcher::Variant& variant : dispatcher.variants) {
     for (std::size_t i = 0; i < space.parameters.size(); ++i) {
       const Value* value = variant.config.find(space.parameters[i].name);
       if (value != nullptr && std::ranges::count(any_problem.values()[i], *value) == 0 &&
-          std::ranges::none_of(space.parameters[i].values, varies))
+          !values_follow_problem(space, space.parameters[i]))
         return fmt::format("the space no longer offers the variant {}", variant.config.describe());
     }
     if (const auto problem = where_wrong(reader, {dispatcher.file.parent_path()}, any_problem,
