@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "cache/measurements.hpp"
+#include "core/support/hash.hpp"
 #include "tuner/run/run_state.hpp"
 
 namespace warptune {
@@ -28,9 +31,9 @@ bool reference_has_changed(RunState& run, Evaluator& evaluator) {
 // A run under another reference or tolerance has since found these wrong, and the launcher heeds
 // that until a verified result clears it. Reusing the older result would leave it standing.
 void verify_disputed_results_again(RunState& run) {
-  for (const auto& [key, status] : Measurements(run.history, run.job.conditions).failed) {
-    const auto& known = run.result_log.known_results().results;
-    if (is_wrong(status) && known.contains(key) && known.at(key).ok())
+  const std::vector<std::string> wrong = wrong_configurations(run.history);
+  for (const auto& [key, result] : run.result_log.known_results().results) {
+    if (result.ok() && std::ranges::binary_search(wrong, digest(key)))
       run.result_log.measure_again(key);
   }
 }
