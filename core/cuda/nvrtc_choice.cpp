@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "core/cuda/cuda_backend.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {
@@ -112,9 +113,7 @@ class NvrtcSearch {
     return false;
   }
 
-  void note(const std::string& fault) {
-    if (std::ranges::count(faults_, fault) == 0) faults_.push_back(fault);
-  }
+  void note(const std::string& fault) { add_once(faults_, fault); }
 
   const DeviceInfo& device_;
   std::vector<std::string> faults_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/support/files.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -250,7 +251,7 @@ std::vector<fs::path> SourceSet::search_folders() const {
   std::vector<fs::path> folders = include_dirs_;
   if (paths_.empty() || !(computed_include_ || contains_word("__has_include"))) return folders;
   for (const fs::path& file : paths_) {
-    if (std::ranges::count(folders, file.parent_path()) == 0) folders.push_back(file.parent_path());
+    add_once(folders, file.parent_path());
   }
   return folders;
 }

@@ -11,6 +11,7 @@
 #include "core/source/lexer.hpp"
 #include "core/space/listed_values.hpp"
 #include "core/space/region.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -34,7 +35,7 @@ Value::List values_in_range(const Variable& dimension, const Bindings& bindings,
     const Value size = step == steps                ? range.high
                        : step == 0 && range.low > 0 ? range.low
                                                     : range.nearest(power);
-    if (std::ranges::count(values, size) == 0) values.push_back(size);
+    add_once(values, size);
   }
   return values;
 }
@@ -148,7 +149,7 @@ Value::List values_of(const Variable& dimension, const Bindings& bindings, const
   for (const Setting& setting : given.items) {
     if (setting.name != dimension.name) continue;
     const Value value = like_listed(setting, listed);
-    if (std::ranges::count(chosen, value) == 0) chosen.push_back(value);
+    add_once(chosen, value);
   }
   return chosen.empty() ? listed : chosen;
 }

@@ -11,6 +11,7 @@
 #include "core/program/translate.hpp"
 #include "core/space/occupancy.hpp"
 #include "core/support/files.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/results/tuned_space.hpp"
 
@@ -95,7 +96,7 @@ BuildFlags flags_for(const Instance& instance, const KernelSpec& kernel, const S
   const auto define = [&](const std::string& name, const std::string& value) {
     const std::string flag =
         fmt::format("-D{}={}", name, is_for_nvcc ? replace_all(value, ",", "\\,") : value);
-    if (std::ranges::count(flags, flag) == 0) flags.push_back(flag);
+    add_once(flags, flag);
   };
   for (const auto& [name, value] : settings.macros) define(name, value);
   for (const auto& [name, site, text] : settings.replacements) {

@@ -8,6 +8,7 @@
 #include "core/space/former_constraints.hpp"
 #include "core/space/occupancy.hpp"
 #include "core/space/problems.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/results/cpp_expression.hpp"
 
@@ -99,7 +100,7 @@ class DispatcherCode {
       for (const auto& [low, high, step] : {*range, evaluate_range(now, any_.base())}) {
         std::string test = fmt::format("{0} >= {1} && {0} <= {2}", member(i), low, high);
         if (step > 1) test += fmt::format(" && {} % {} == 0", member(i), step);
-        if (std::ranges::count(tests, test) == 0) tests.push_back(std::move(test));
+        add_once(tests, test);
       }
     }
     return join(tests, " &&\n        ");

@@ -6,6 +6,7 @@
 
 #include "cache/entry.hpp"
 #include "core/support/hash.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/results/cached_sets.hpp"
 
@@ -63,7 +64,7 @@ void list_values_of(const Settings& config, Settings& parameters) {
     if (known == parameters.items.end())
       known = parameters.items.insert(known, {name, Value::List()});
     Value::List values = known->value.list();
-    if (std::ranges::count(values, value) == 0) values.push_back(value);
+    add_once(values, value);
     known->value = std::move(values);
   }
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/support/lists.hpp"
 #include "tuner/base/buffer_plan.hpp"
 #include "tuner/base/interrupt.hpp"
 
@@ -18,7 +19,7 @@ std::vector<std::uint32_t> other_values(const Axis& axis, std::uint32_t index) {
   } else {
     for (std::int64_t steps = 1; steps < 2 * std::int64_t{axis.size()}; steps *= 2) {
       for (const std::uint32_t other : {axis.moved(index, steps), axis.moved(index, -steps)}) {
-        if (std::ranges::count(others, other) == 0) others.push_back(other);
+        add_once(others, other);
       }
     }
   }

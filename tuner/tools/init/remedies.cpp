@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/expression/lexer.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::init {
@@ -54,9 +55,7 @@ bool has_error_in_assert(const std::string& log, const SourceSet& sources) {
 
 bool add_missing_options(const std::string& log, const SourceSet& sources, Outline& outline) {
   const std::size_t before = outline.options.size();
-  const auto add = [&](const std::string& option) {
-    if (std::ranges::count(outline.options, option) == 0) outline.options.push_back(option);
-  };
+  const auto add = [&](const std::string& option) { add_once(outline.options, option); };
   constexpr std::array<std::pair<const char*, const char*>, 8> headers{{
       {"cuda_fp16.h", " half half2 __half __half2 __float2half __half2float "},
       {"cuda_bf16.h", " __nv_bfloat16 nv_bfloat16 __nv_bfloat162 nv_bfloat162 "},

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/space/space.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/tools/init/default_compiler.hpp"
 #include "tuner/tools/init/remedies.hpp"
@@ -33,7 +34,7 @@ const KernelDeclaration& choose_kernel(const Declarations& found, const SourceSe
     if (is_named(kernel, function)) return kernel;
     const std::string name =
         kernel.name + (contains(function, "(") ? "(" + kernel.signature + ")" : "");
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
+    add_once(names, name);
   }
   const char* const remedy = sources.pastes_tokens() || sources.contains_word(function)
                                  ? " If a macro makes the kernel, write its space by hand."

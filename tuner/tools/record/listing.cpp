@@ -7,6 +7,7 @@
 
 #include "core/device/launch_shape.hpp"
 #include "core/recording/kernel_name.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/tools/report/table.hpp"
 
@@ -114,8 +115,7 @@ std::string why_not_captured(const Manifest& manifest, const Request& request) {
   std::uint64_t in_graphs = 0;
   std::vector<std::string> names;
   for (const Kernel& kernel : manifest.kernels) {
-    if (std::ranges::count(names, short_name(kernel.symbol)) == 0)
-      names.push_back(short_name(kernel.symbol));
+    add_once(names, short_name(kernel.symbol));
     if (!is_named(kernel.symbol, request.kernel)) continue;
     launches += kernel.total().launches;
     in_graphs += kernel.launches_in_graphs;

@@ -14,6 +14,7 @@
 #include "core/space/caller.hpp"
 #include "core/space/enumerate.hpp"
 #include "core/space/problems.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/measure/captured_arguments.hpp"
 #include "tuner/measure/preflight.hpp"
@@ -63,7 +64,7 @@ class Auditor {
     try {
       entry = load_entry(folder, damage);
       for (const std::string& line : read_history(folder).damage) {
-        if (std::ranges::count(damage, line) == 0) damage.push_back(line);
+        add_once(damage, line);
       }
       if (entry) check_binaries(folder, entry->binaries, damage);
     } catch (const Error& error) {
