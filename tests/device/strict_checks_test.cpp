@@ -17,7 +17,9 @@ class StrictChecks : public DeviceTest {
  protected:
   void write(const std::string& body, const std::string& variants = "[0, 1]",
              const std::string& more = "") const {
-    write_kernel(wasted_turns("variant == 0 ? 1200 : variant == 2 ? 240 : 0") + body);
+    // On a GPU that others use too, a few microseconds drown in the noise.
+    const int turns = device.is_cpu ? 240 : 4800;
+    write_kernel(wasted_turns(fmt::format("{} * (variant == 0 ? 5 : variant == 2)", turns)) + body);
     project.edit("kernel.cu", "int n)", "int n, int variant)");
     write_space("variant: {values: " + variants + ", define: never}", more);
     edit(", fill: random", "");
