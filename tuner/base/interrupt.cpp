@@ -11,6 +11,7 @@ namespace {
 
 std::atomic<int> received_signal = 0;
 std::atomic<std::time_t> received_at = 0;
+bool file_size_signal_was_ignored = false;
 
 // `timeout` and some schedulers signal the process and then its group: that is one request.
 void note_signal(int number) {
@@ -23,6 +24,15 @@ void note_signal(int number) {
 }
 
 }  // namespace
+
+void set_up_signals() {
+  file_size_signal_was_ignored = std::signal(SIGXFSZ, SIG_IGN) == SIG_IGN;
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+}
+
+bool inherits_ignored_file_size_signal() {
+  return file_size_signal_was_ignored;
+}
 
 void catch_interrupts() {
   struct sigaction action {};

@@ -5,10 +5,10 @@
 #include <warptune/error.hpp>
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 
 #include "core/support/json.hpp"
+#include "tuner/base/interrupt.hpp"
 
 namespace warptune::cli {
 namespace {
@@ -40,8 +40,7 @@ int finish_output(int status) {
 }
 
 int run_reporting_failure(Command& command) {
-  // Past a limit on file sizes, a write should fail with a message and not end the program.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  set_up_signals();
   try {
     return finish_output(command.run());
   } catch (const InputError& error) {

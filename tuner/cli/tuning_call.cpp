@@ -170,7 +170,7 @@ int serve_tuning_call(const char* socket) {
     catch_interrupts();
     // The caller's death ends the run as Ctrl-C would.
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+    set_up_signals();
     link.open();
     ServedCall call(link);
     link.tell({{"done", call.run()}});

@@ -14,6 +14,7 @@
 #include "core/cuda/toolkit.hpp"
 #include "core/support/subprocess.hpp"
 #include "tuner/base/installation.hpp"
+#include "tuner/base/interrupt.hpp"
 
 namespace warptune::recorded {
 namespace {
@@ -104,7 +105,7 @@ ApplicationEnd run_application(const std::vector<std::string>& command, const fs
   ::posix_spawnattr_setsigmask(&attributes, &signals.before());
   sigset_t ignored_here;
   sigemptyset(&ignored_here);
-  sigaddset(&ignored_here, SIGXFSZ);
+  if (!inherits_ignored_file_size_signal()) sigaddset(&ignored_here, SIGXFSZ);
   ::posix_spawnattr_setsigdefault(&attributes, &ignored_here);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
