@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "core/support/clock.hpp"
+#include "core/support/lists.hpp"
 #include "recorder/descriptors.hpp"
 
 namespace warptune::recorder {
@@ -127,8 +128,10 @@ void Capture::follow_parameter(const recorded::Bytes& bytes) {
     follow_tensor_map(std::span(bytes).subspan(at));
   for (const std::uint64_t word : words_in(bytes)) {
     const auto texture = resources_.texture(context_, word);
-    if (texture && std::ranges::count(launch_.textures, word, &recorded::Texture::handle) == 0)
+    if (texture && std::ranges::count(launch_.textures, word, &recorded::Texture::handle) == 0) {
       launch_.textures.push_back(capture_texture(word, *texture, store_));
+      if (const auto address = linear_address_of(*texture)) texture_addresses_.push_back(*address);
+    }
     const auto allocation = find_allocation(word);
     if (!allocation) continue;
     follow_address(word);
@@ -152,10 +155,9 @@ void Capture::follow_address(std::uint64_t address) {
   const auto [begin, end] = found->range;
   allocations_[begin] = {begin, end - begin};
   unread_.push_back(begin);
-  const std::string note =
-      "it reaches managed or pinned host memory, and a replay times it on device memory";
-  if (!found->is_device_memory && std::ranges::count(launch_.notes, note) == 0)
-    launch_.notes.push_back(note);
+  if (!found->is_device_memory)
+    add_once(launch_.notes,
+             "it reaches managed or pinned host memory, and a replay times it on device memory");
 }
 
 void Capture::capture_before(recorded::Memory& memory) {
@@ -177,8 +179,17 @@ recorded::Launch Capture::finish() {
     memory.after = store_.add(memory_source(memory.address), memory.bytes);
   };
   for (auto& [address, memory] : allocations_) {
+    const auto now = find_allocation(address);
+    if (!now || now->range.end - address < memory.bytes)
+      throw Error("memory that it may reach was freed meanwhile");
     capture_after(memory);
     launch_.allocations.push_back(memory);
+    if (memory.before != memory.after &&
+        std::ranges::any_of(texture_addresses_,
+                            std::bind_front(&recorded::Memory::contains, &memory)))
+      add_once(
+          launch_.notes,
+          "a texture lies in memory that the kernel changes, and a replay keeps the two apart");
   }
   std::ranges::for_each(launch_.variables, capture_after, &recorded::Variable::memory);
   store_.keep();

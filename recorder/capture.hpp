@@ -42,6 +42,8 @@ class Capture {
   std::map<std::uint64_t, recorded::Memory> allocations_;
   /// The addresses of those whose contents are still to be stored.
   std::vector<std::uint64_t> unread_;
+  /// Of the textures that lie in linear memory.
+  std::vector<std::uint64_t> texture_addresses_;
 };
 
 /// The aligned 8-byte words.

@@ -13,6 +13,7 @@
 #include "core/support/hash.hpp"
 #include "core/support/text.hpp"
 #include "recorder/process_log.hpp"
+#include "recorder/resources.hpp"
 
 namespace warptune::recorder {
 namespace {
@@ -24,6 +25,16 @@ void write_at(const fs::path& path, std::uint64_t offset, std::string_view bytes
   if (!file || ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0)
     throw_system_error("cannot write to the recording");
   write_all(file, bytes, "to the recording");
+}
+
+// With the drafts, whose names start with a dot.
+std::uint64_t bytes_in(const fs::path& folder) {
+  std::uint64_t sum = 0;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    std::error_code gone;
+    if (const std::uintmax_t bytes = file.file_size(gone); !gone) sum += bytes;
+  }
+  return sum;
 }
 
 }  // namespace
@@ -50,12 +61,17 @@ class ContentStore::Reader {
   std::string buffer_;
 };
 
+// Only cuMemcpyAsync is specified for pinned host memory. But another thread may have freed the
+// source, and that call would then take it for the host's own memory and crash the application.
 Source memory_source(std::uint64_t address) {
   return [address](std::uint64_t offset, std::span<char> to, CUstream stream) {
-    // Unlike cuMemcpyDtoH, this is specified for a source in pinned host memory too.
-    check(driver().cuMemcpyAsync(std::bit_cast<CUdeviceptr>(to.data()), address + offset, to.size(),
-                                 stream),
-          "read the device's memory");
+    const std::uint64_t from = address + offset;
+    const auto allocation = find_allocation(from);
+    check(
+        allocation && !allocation->is_device_memory
+            ? driver().cuMemcpyAsync(std::bit_cast<CUdeviceptr>(to.data()), from, to.size(), stream)
+            : driver().cuMemcpyDtoHAsync(to.data(), from, to.size(), stream),
+        "read the device's memory");
   };
 }
 
@@ -63,11 +79,7 @@ ContentStore::ContentStore(const recorded::Request& request)
     : folder_(recorded::data_folder(request.folder)), most_bytes_(request.most_bytes) {
   check(driver().cuCtxGetCurrent(&context_), "find the launch's context");
   while (readers_.size() < most_threads) readers_.push_back(std::make_unique<Reader>());
-  // Other processes of the application store theirs here too.
-  for (const fs::path& file : list_folder(folder_)) {
-    std::error_code gone;
-    if (const std::uintmax_t bytes = fs::file_size(file, gone); !gone) stored_bytes_ += bytes;
-  }
+  stored_bytes_ = bytes_in(folder_);
 }
 
 ContentStore::~ContentStore() {
@@ -107,6 +119,19 @@ void ContentStore::check_room(std::uint64_t bytes) const {
       format_bytes(static_cast<double>(bytes)), format_bytes(static_cast<double>(most_bytes_))));
 }
 
+// Other processes of the application store their data here too. So a draft takes its whole size at
+// once, for them to count. Counting again for each of a thousand small files would take seconds.
+fs::path ContentStore::reserve(std::uint64_t bytes) {
+  constexpr std::uint64_t least_recounted = std::uint64_t{1} << 20;
+  check_file_size_limit(bytes);
+  const fs::path draft = made_.emplace_back(folder_ / (".draft-" + unique_token()));
+  write_at(draft, 0, {});
+  fs::resize_file(draft, bytes);
+  stored_bytes_ = bytes >= least_recounted ? bytes_in(folder_) : stored_bytes_ + bytes;
+  check_room(stored_bytes_);
+  return draft;
+}
+
 // Reading twice costs less than writing what turns out to be stored already.
 std::string ContentStore::add(const Source& source, std::uint64_t bytes, const Visitor& visit) {
   check_room(bytes);
@@ -115,10 +140,7 @@ std::string ContentStore::add(const Source& source, std::uint64_t bytes, const V
   });
   if (is_file(folder_ / name)) return name;
 
-  check_room(stored_bytes_ + bytes);
-  check_file_size_limit(bytes);
-  const fs::path draft = made_.emplace_back(folder_ / (".draft-" + unique_token()));
-  write_at(draft, 0, {});
+  const fs::path draft = reserve(bytes);
   // Another stream may have changed the memory since, and the name must follow what is written.
   name = for_each_piece(source, bytes, [&](std::uint64_t offset, std::string_view piece) {
     write_at(draft, offset, piece);
@@ -127,7 +149,6 @@ std::string ContentStore::add(const Source& source, std::uint64_t bytes, const V
   if (::rename(draft.c_str(), (folder_ / name).c_str()) != 0)
     throw_system_error("cannot write to the recording");
   if (is_new) made_.back() = folder_ / name;
-  stored_bytes_ += bytes;
   return name;
 }
 

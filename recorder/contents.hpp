@@ -38,6 +38,8 @@ class ContentStore {
   std::string for_each_piece(const Source& source, std::uint64_t bytes,
                              const std::function<void(std::uint64_t, std::string_view)>& visit);
   void check_room(std::uint64_t bytes) const;
+  /// Returns a new file of this size.
+  fs::path reserve(std::uint64_t bytes);
 
   fs::path folder_;
   std::uint64_t most_bytes_;

@@ -93,9 +93,12 @@ Source array_source(CUarray array, std::uint64_t row_bytes, std::uint64_t rows_o
 }
 
 // The last row's padding may lie beyond the allocation.
+std::uint64_t extent_of(const TextureLayout& layout) {
+  return layout.pitch_bytes * (layout.shape[1] - 1) + layout.shape[0] * layout.texel_bytes();
+}
+
 Source pitched_source(std::uint64_t address, const TextureLayout& layout) {
-  const std::uint64_t end =
-      layout.pitch_bytes * (layout.shape[1] - 1) + layout.shape[0] * layout.texel_bytes();
+  const std::uint64_t end = extent_of(layout);
   return [=](std::uint64_t offset, std::span<char> to, CUstream stream) {
     std::ranges::fill(to, 0);
     if (offset < end)
@@ -134,6 +137,13 @@ recorded::EncodedMap describe_tensor_map(const cuTensorMapEncodeTiled_params& gi
   return map;
 }
 
+std::optional<std::uint64_t> linear_address_of(const TextureDescription& description) {
+  const auto& [kind, resource, flags] = description.resource;
+  if (kind == CU_RESOURCE_TYPE_LINEAR) return resource.linear.devPtr;
+  if (kind == CU_RESOURCE_TYPE_PITCH2D) return resource.pitch2D.devPtr;
+  return std::nullopt;
+}
+
 recorded::Texture capture_texture(std::uint64_t handle, const TextureDescription& description,
                                   ContentStore& store) {
   const auto refused = [&](const char* obstacle) {
@@ -148,8 +158,6 @@ recorded::Texture capture_texture(std::uint64_t handle, const TextureDescription
     check(driver().cuArray3DGetDescriptor(&array, resource.array.hArray), "describe an array");
   } else {
     const bool is_linear = kind == CU_RESOURCE_TYPE_LINEAR;
-    if (!find_allocation(is_linear ? resource.linear.devPtr : resource.pitch2D.devPtr))
-      return refused("lies in memory that was freed");
     array.Format = is_linear ? resource.linear.format : resource.pitch2D.format;
     array.NumChannels = is_linear ? resource.linear.numChannels : resource.pitch2D.numChannels;
   }
@@ -178,6 +186,12 @@ recorded::Texture capture_texture(std::uint64_t handle, const TextureDescription
     layout.shape = {resource.pitch2D.width, resource.pitch2D.height, 1};
     layout.pitch_bytes = resource.pitch2D.pitchInBytes;
     source = pitched_source(resource.pitch2D.devPtr, layout);
+  }
+  // A smaller allocation may have taken the place of its own.
+  if (const auto address = linear_address_of(description)) {
+    const auto allocation = find_allocation(*address);
+    if (!allocation || allocation->range.end - *address < extent_of(layout))
+      return refused("lies in memory that was freed");
   }
   texture.bytes = layout.pitch_bytes * layout.shape[1] * layout.shape[2];
   texture.contents = store.add(source, texture.bytes);

@@ -11,7 +11,8 @@
 namespace warptune::recorder {
 namespace {
 
-constexpr std::size_t most_calls = 64;
+constexpr std::size_t most_shapes = 64;
+constexpr std::size_t most_calls_of_shape = 4;
 // Each failure may have read gigabytes.
 constexpr std::uint64_t most_failures = 4;
 
@@ -23,6 +24,22 @@ bool goes_into_graph(CUstream stream) {
 
 }  // namespace
 
+LaunchWatch::Numbers::Numbers(const recorded::Call& call) {
+  // What is larger is most likely a float.
+  constexpr std::uint64_t largest_integer = std::uint64_t{1} << 28;
+  for (recorded::Bytes parameter : call.parameters) {
+    parameter.resize((parameter.size() + 7) / 8 * 8);
+    for (const std::uint64_t word : words_in(parameter)) {
+      if (const auto allocation = find_allocation(word)) {
+        allocation_bytes.push_back(allocation->range.end - allocation->range.begin);
+        continue;
+      }
+      for (const std::uint64_t half : {word & UINT32_MAX, word >> 32})
+        integers.push_back(std::min(half, largest_integer));
+    }
+  }
+}
+
 bool LaunchWatch::is_chosen(const std::string& symbol) {
   const std::scoped_lock lock(mutex_);
   const auto [known, is_new] = chosen_.try_emplace(symbol);
@@ -30,46 +47,35 @@ bool LaunchWatch::is_chosen(const std::string& symbol) {
   return known->second;
 }
 
-// The grid is inferred from launches of different shapes, captured or not.
-void LaunchWatch::note_call(const recorded::Call& call) {
-  const auto is_alike = [&](const recorded::Call& other) {
-    return other.symbol == call.symbol && other.shape == call.shape;
-  };
-  if (calls_.size() == most_calls || std::ranges::any_of(calls_, is_alike)) return;
-  calls_.push_back(call);
-  log_.change([&](recorded::Manifest& manifest) { manifest.calls.push_back(call); });
+// The grid is inferred from launches of different shapes, captured or not. Of one shape, a few with
+// other integers are kept too, since advice must say that it was not verified for those.
+void LaunchWatch::note_call(const recorded::Call& call, const Numbers& numbers) {
+  auto known = std::ranges::find_if(shapes_, [&](const SeenShape& seen) {
+    return seen.symbol == call.symbol && seen.shape == call.shape;
+  });
+  if (known == shapes_.end() && shapes_.size() == most_shapes) return;
+  if (known == shapes_.end()) known = shapes_.insert(known, {call.symbol, call.shape});
+  if (known->integers.size() < most_calls_of_shape &&
+      known->integers.insert(numbers.integers).second)
+    log_.change([&](recorded::Manifest& manifest) { manifest.calls.push_back(call); });
 }
 
 // A size shows in the number of threads, or in the allocations. With a fixed grid and pooled memory
 // it shows in a number alone. But so does a loop's counter, so those get only half of the places.
-bool LaunchWatch::has_new_size(const recorded::Call& call) {
+bool LaunchWatch::has_new_size(const recorded::Call& call, const Numbers& numbers) {
   if (captured_ >= request_.launches || attempts_ - captured_ >= most_failures) return false;
   std::string size =
       fmt::format("{} {}", call.symbol, volume(call.shape.grid) * volume(call.shape.block));
-  std::string numbers;
-  for (const recorded::Bytes& parameter : call.parameters) {
-    std::vector<std::uint64_t> words = words_in(parameter);
-    if (parameter.size() == sizeof(std::uint32_t)) {
-      recorded::Bytes wide = parameter;
-      wide.resize(sizeof(std::uint64_t));
-      words = words_in(wide);
-    }
-    for (const std::uint64_t word : words) {
-      if (const auto allocation = find_allocation(word)) {
-        size += fmt::format(" {}", allocation->range.end - allocation->range.begin);
-      } else {
-        // What is wider is most likely a float.
-        for (const std::uint64_t half : {word & UINT32_MAX, word >> 32})
-          numbers += fmt::format(" {}", std::min<std::uint64_t>(std::bit_width(half), 29));
-      }
-    }
-  }
+  for (const std::uint64_t bytes : numbers.allocation_bytes) size += fmt::format(" {}", bytes);
+  std::string with_magnitudes = size + ":";
+  for (const std::uint64_t integer : numbers.integers)
+    with_magnitudes += fmt::format(" {}", std::bit_width(integer));
   if (sizes_.contains(size) &&
-      (2 * captured_ >= request_.launches || sizes_and_numbers_.contains(size + ":" + numbers))) {
+      (2 * captured_ >= request_.launches || sizes_and_numbers_.contains(with_magnitudes))) {
     return false;
   }
   sizes_.insert(size);
-  sizes_and_numbers_.insert(size + ":" + numbers);
+  sizes_and_numbers_.insert(with_magnitudes);
   ++attempts_;
   return true;
 }
@@ -93,10 +99,12 @@ void LaunchWatch::before(const LaunchCall& launch) {
   const RelaxedCaptureMode relaxed;
   const CurrentContext current(launch.context());
   const recorded::Call call = launch.call();
+  const Numbers numbers(call);
   {
     const std::scoped_lock lock(mutex_);
-    note_call(call);
-    if (seen_++ < request_.skipped || owner_.load() != std::thread::id() || !has_new_size(call))
+    note_call(call, numbers);
+    if (seen_++ < request_.skipped || owner_.load() != std::thread::id() ||
+        !has_new_size(call, numbers))
       return;
     context_ = launch.context();
     owner_ = std::this_thread::get_id();

@@ -22,9 +22,22 @@ class LaunchWatch {
   void after(bool succeeded);
 
  private:
+  /// What a launch's parameters hold, as far as that shows without their types.
+  struct Numbers {
+    explicit Numbers(const recorded::Call& call);
+
+    std::vector<std::uint64_t> allocation_bytes;
+    std::vector<std::uint64_t> integers;
+  };
+  struct SeenShape {
+    std::string symbol;
+    recorded::Shape shape;
+    std::set<std::vector<std::uint64_t>> integers{};
+  };
+
   bool is_chosen(const std::string& symbol);
-  void note_call(const recorded::Call& call);
-  bool has_new_size(const recorded::Call& call);
+  void note_call(const recorded::Call& call, const Numbers& numbers);
+  bool has_new_size(const recorded::Call& call, const Numbers& numbers);
   void attempt(const std::function<void()>& step);
 
   const recorded::Request& request_;
@@ -34,7 +47,7 @@ class LaunchWatch {
   std::mutex mutex_;
   std::unordered_map<std::string, bool> chosen_;
   std::uint64_t seen_ = 0;
-  std::vector<recorded::Call> calls_;
+  std::vector<SeenShape> shapes_;
   std::set<std::string> sizes_;
   std::set<std::string> sizes_and_numbers_;
   std::uint64_t attempts_ = 0;

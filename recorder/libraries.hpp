@@ -39,6 +39,7 @@
   X(cuStreamSynchronize)               \
   X(cuStreamIsCapturing)               \
   X(cuMemcpyAsync)                     \
+  X(cuMemcpyDtoHAsync)                 \
   X(cuMemcpy3DAsync)                   \
   X(cuMemGetAddressRange)              \
   X(cuPointerGetAttributes)            \

@@ -6,10 +6,10 @@
 #include <unistd.h>
 #include <warptune/error.hpp>
 
-#include <algorithm>
 #include <cerrno>
 
 #include "core/support/hash.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::recorder {
@@ -30,9 +30,7 @@ void ProcessLog::change(const std::function<void(recorded::Manifest&)>& edit) {
 }
 
 void ProcessLog::add_gap(const std::string& gap) {
-  change([&](recorded::Manifest& manifest) {
-    if (std::ranges::count(manifest.gaps, gap) == 0) manifest.gaps.push_back(gap);
-  });
+  change([&](recorded::Manifest& manifest) { add_once(manifest.gaps, gap); });
 }
 
 void ProcessLog::save() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "core/cuda/cubin.hpp"
 #include "core/recording/kernel_name.hpp"
@@ -24,6 +25,19 @@ constexpr auto watched_calls = std::to_array<CUpti_CallbackId>(
      WARPTUNE_CALL(cuMemHostRegister_v2), WARPTUNE_CALL(cuMemMap), WARPTUNE_CALL(cuTexObjectCreate),
      WARPTUNE_CALL(cuTexObjectDestroy), WARPTUNE_CALL(cuArrayDestroy),
      WARPTUNE_CALL(cuTensorMapEncodeTiled), WARPTUNE_CALL(cuTensorMapEncodeIm2col)});
+
+/// How the arguments of each call that allocates start.
+struct AllocationArguments {
+  const std::uint64_t* address;
+  std::size_t bytes;
+};
+template <typename... Arguments>
+constexpr bool start_so =
+    ((offsetof(Arguments, bytesize) == offsetof(AllocationArguments, bytes)) && ...);
+static_assert(
+    start_so<cuMemAlloc_v2_params, cuMemAllocManaged_params, cuMemAllocAsync_params,
+             cuMemAllocAsync_ptsz_params, cuMemAllocFromPoolAsync_params,
+             cuMemAllocFromPoolAsync_ptsz_params, cuMemAllocHost_v2_params, cuMemHostAlloc_params>);
 
 // The compiler's own data, such as the texts of assert() and printf().
 bool is_compilers_own(const std::string& symbol) {
@@ -56,8 +70,11 @@ void Resources::note_call(CUpti_CallbackId call, const void* arguments, CUcontex
       const auto& given = *static_cast<const cuMemAllocPitch_v2_params*>(arguments);
       return note_range(*given.dptr, *given.pPitch * given.Height);
     }
-    case WARPTUNE_CALL(cuMemHostRegister_v2):
-    case WARPTUNE_CALL(cuMemMap): {  // Both start with an address and a size.
+    case WARPTUNE_CALL(cuMemHostRegister_v2): {
+      const auto& given = *static_cast<const cuMemHostRegister_v2_params*>(arguments);
+      return note_range(std::bit_cast<std::uint64_t>(given.p), given.bytesize);
+    }
+    case WARPTUNE_CALL(cuMemMap): {
       const auto& given = *static_cast<const cuMemMap_params*>(arguments);
       return note_range(given.ptr, given.size);
     }
@@ -87,9 +104,10 @@ void Resources::note_call(CUpti_CallbackId call, const void* arguments, CUcontex
     case WARPTUNE_CALL(cuTensorMapEncodeIm2col):
       return note_map(*static_cast<const cuTensorMapEncodeIm2col_params*>(arguments)->tensorMap,
                       {.bytes = {}, .obstacle = "is of the kind im2col"});
-    default: {  // The others start with a place for the address, and a size.
-      const auto& given = *static_cast<const cuMemAlloc_v2_params*>(arguments);
-      return note_range(*given.dptr, given.bytesize);
+    default: {
+      AllocationArguments given{};
+      std::memcpy(&given, arguments, sizeof given);
+      return note_range(*given.address, given.bytes);
     }
   }
 }

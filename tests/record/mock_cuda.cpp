@@ -3,6 +3,7 @@
 #include <cupti.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdlib>
@@ -10,6 +11,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <span>
 
 struct CUstream_st {};
 
@@ -132,9 +134,17 @@ CUresult cuPointerGetAttributes(unsigned, CUpointer_attribute*, void** answers,
   return give(static_cast<unsigned*>(answers[2]), found == CUDA_SUCCESS ? CU_MEMORYTYPE_DEVICE : 0);
 }
 
-CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream) {
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream) {
   const std::scoped_lock lock(mock().mutex);
-  std::memcpy(std::bit_cast<void*>(to), std::bit_cast<void*>(from), bytes);
+  const auto holds = [&](const auto& named) {
+    const auto& contents = named.second;
+    const std::size_t size = std::span(contents).size_bytes();
+    return bytes <= size && from - std::bit_cast<CUdeviceptr>(contents.data()) <= size - bytes;
+  };
+  if (std::ranges::none_of(mock().allocations, holds) &&
+      std::ranges::none_of(mock().variables, holds))
+    return CUDA_ERROR_INVALID_VALUE;
+  std::memcpy(to, std::bit_cast<void*>(from), bytes);
   return CUDA_SUCCESS;
 }
 
@@ -256,6 +266,7 @@ WARPTUNE_SUCCEED(cuEventQuery)
 WARPTUNE_SUCCEED(cuStreamSynchronize)
 WARPTUNE_SUCCEED(cuFuncGetModule)
 WARPTUNE_REFUSE(cuGetErrorName)
+WARPTUNE_REFUSE(cuMemcpyAsync)
 WARPTUNE_REFUSE(cuMemcpy3DAsync)
 WARPTUNE_REFUSE(cuArray3DGetDescriptor)
 
