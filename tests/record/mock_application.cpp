@@ -102,14 +102,39 @@ void rows(int block_y) {
       "rows", [&] { std::fill_n(out, count, 1.0F); }, out, columns, count);
 }
 
+void signs(bool negates) {
+  auto* out = allocate<float>(64);
+  Launch{1, {64, 1}}(
+      "signs", [&] { std::fill_n(out, 64, negates ? -1.0F : 1.0F); }, out, negates, 64);
+}
+
+// As if another thread freed what the kernel could reach and does not use.
+void free_during_launch() {
+  const auto unused = std::bit_cast<CUdeviceptr>(ramp(64, 0));
+  Launch{1, {1, 1}}(
+      "count", [&] { cuMemFree(unused); }, unused);
+}
+
+void write_under_texture() {
+  float* texels = ramp(64, 3);
+  CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_LINEAR, {}, 0};
+  resource.res.linear = {std::bit_cast<CUdeviceptr>(texels), CU_AD_FORMAT_FLOAT, 1, 256};
+  const CUDA_TEXTURE_DESC sampling{};
+  CUtexObject line = 0;
+  cuTexObjectCreate(&line, &resource, &sampling, nullptr);
+  Launch{1, {1, 1}}(
+      "count", [&] { texels[0] = 0; }, texels, line);
+}
+
 // A texture becomes unusable in some way, and then a launch has a number that equals its handle.
 void outlive_texture(const std::string& way) {
   float* texels = ramp(64, 3);
   CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_ARRAY, {}, 0};
   resource.res.array.hArray = reinterpret_cast<CUarray>(texels);
-  if (way == "memory") {
+  if (way == "memory" || way == "smaller") {
     resource.resType = CU_RESOURCE_TYPE_LINEAR;
-    resource.res.linear = {std::bit_cast<CUdeviceptr>(texels), CU_AD_FORMAT_FLOAT, 1, 256};
+    resource.res.linear = {std::bit_cast<CUdeviceptr>(texels), CU_AD_FORMAT_FLOAT, 1,
+                           way == "smaller" ? 512U : 256U};
   }
   const CUDA_TEXTURE_DESC sampling{};
   CUtexObject handle = 0;
@@ -181,6 +206,9 @@ int main(int argc, char** argv) {
     if (name == "mixed") mixed(CU_RESOURCE_TYPE_LINEAR);
     if (name == "mipmaps") mixed(CU_RESOURCE_TYPE_MIPMAPPED_ARRAY);
     if (name == "rows") rows(std::stoi(value));
+    if (name == "signs") signs(value == "1");
+    if (name == "free-during-launch") free_during_launch();
+    if (name == "write-under-texture") write_under_texture();
     if (name == "surface")
       Launch{1, {1, 1}}(
           "surface", [] {}, CUsurfObject{7});

@@ -37,3 +37,8 @@ extern "C" __global__ void rows(float* out, int columns, int count) {
 extern "C" __global__ void surface(cudaSurfaceObject_t image) {
   surf1Dwrite(1.0f, image, 0);
 }
+
+extern "C" __global__ void signs(float* out, bool negates, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = negates ? -1 : 1;
+}

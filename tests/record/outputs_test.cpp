@@ -2,6 +2,7 @@
 
 #include "tuner/tools/record/outputs.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "core/recording/data.hpp"
@@ -29,17 +30,18 @@ class FindingOutputs : public ::testing::Test {
     for (const std::string name : {"out", "in"}) {
       const recorded::Memory& memory = memories_[plan.segments.size()];
       const Role role = memory.before != memory.after ? Role::updated : Role::input;
-      plan.segments.push_back({name, &memory, 0, 16, ScalarType::int32, name, role, true});
+      plan.segments.push_back({name, &memory, 0, 16, type, name, role, true});
       plan.arguments.push_back({.name = name, .parts = {{.name = {}, .memory = &memory}}});
     }
     const recorded::Replay replay = [&](const Plan& tried) {
       std::array buffers{first, in};
       for (std::size_t i = 0; i < buffers.size(); ++i) {
         if (const auto poison = tried.segments[i].poison)
-          std::memset(buffers[i].data(), poison_byte(ScalarType::int32, *poison), 16);
+          std::memset(buffers[i].data(), poison_byte(type, *poison), 16);
       }
       kernel(buffers[0], buffers[1]);
       recorded::Replayed replayed;
+      if (tried.segments[0].poison) replayed.result = with_poison;
       for (std::size_t i = 0; i < buffers.size(); ++i) {
         if (tried.segments[i].is_output())
           replayed.outputs[tried.segments[i].name] = bytes_of(buffers[i]);
@@ -62,6 +64,10 @@ class FindingOutputs : public ::testing::Test {
     return text;
   }
 
+  ScalarType type = ScalarType::int32;
+  /// How a replay with poison in `out` ends.
+  Result with_poison;
+
  private:
   [[nodiscard]] std::string store(const Numbers& numbers) const {
     return recorded::write_data(folder(), bytes_of(numbers));
@@ -83,6 +89,30 @@ TEST_F(FindingOutputs, OneThatTheKernelReadsKeepsItsContents) {
   EXPECT_EQ(roles(find({0, 0, 0, 0},
                        [](Numbers& out, const Numbers& in) { out[0] = std::max(out[0], in[0]); })),
             "out:updated:0-16 in:input:0-16 ");
+}
+
+TEST_F(FindingOutputs, FloatsWhoseLastBitsVaryAreFoundToo) {
+  type = ScalarType::float32;
+  const auto one = std::bit_cast<std::int32_t>(1.0F);
+  std::int32_t runs = 0;
+  EXPECT_EQ(roles(find(Numbers(4, one),
+                       [&](Numbers& out, const Numbers&) { out.assign(4, one + ++runs); })),
+            "out:written:0-16 in:input:0-16 ");
+  const auto accumulate = [&](Numbers& out, const Numbers&) {
+    ++runs;
+    for (std::int32_t& sum : out)
+      sum = std::bit_cast<std::int32_t>(std::bit_cast<float>(sum) + 1) ^ (runs % 4);
+  };
+  EXPECT_EQ(roles(find(Numbers(4, one), accumulate)), "out:updated:0-16 in:input:0-16 ");
+}
+
+TEST_F(FindingOutputs, AReplayThatTheMachineFailsLeavesANote) {
+  const auto copy = [](Numbers& out, const Numbers& in) { out = in; };
+  with_poison = failed({}, Status::crashed, "out of memory");
+  EXPECT_THAT(find({0, 0, 0, 0}, copy).notes, ::testing::IsEmpty());
+  with_poison.blame = Blame::surroundings;
+  EXPECT_THAT(find({0, 0, 0, 0}, copy).notes,
+              ::testing::ElementsAre(HasSubstr("'out' could not be replayed with poison")));
 }
 
 TEST_F(FindingOutputs, WhatItLeavesAloneIsNoPartOfTheOutput) {

@@ -61,6 +61,26 @@ TEST_F(Capturing, TheApplicationIgnoresNoSignalThatItWouldNotAlone) {
   EXPECT_EQ(record_command({}, {"sh", "-c", "kill -XFSZ $$"}).status, 128 + SIGXFSZ);
 }
 
+TEST_F(Capturing, SignalsThatTheParentIgnoresChangeNothing) {
+  const auto run_ignoring = [&](const std::string& signal, const Words& command) {
+    Words words{"/usr/bin/env",
+                "--ignore-signal=" + signal,
+                program("warptune"),
+                "record",
+                "--json",
+                "-o",
+                project.path("rec"),
+                "--"};
+    words.insert(words.end(), command.begin(), command.end());
+    return run_to_end({words, {}, project.environment}).output;
+  };
+  EXPECT_THAT(run_ignoring("CHLD", {application(), "scale=10", "status=7"}),
+              ::testing::ContainsRegex(R"("status": ?7)"));
+  EXPECT_EQ(manifest().kernels.size(), 1);
+  EXPECT_THAT(run_ignoring("XFSZ", {"sh", "-c", "kill -XFSZ $$; echo survived"}),
+              HasSubstr("survived"));
+}
+
 TEST_F(Capturing, AReaderThatGoesAwayCostsNeitherTheRecordingNorTheStatus) {
   const std::string script =
       R"({ "$0" record -o "$1" --kernel scale -- sh -c 'sleep 0.3; "$0" scale=10 status=7' "$2" 2>&1; echo $? > "$1.status"; } | true)";
@@ -91,6 +111,28 @@ TEST_F(Capturing, AFewLaunchesOfDifferentSizesAreKept) {
   EXPECT_EQ(launches[1].allocations[0].bytes, 4000);
 }
 
+TEST_F(Capturing, ProcessesThatLaunchAlikePushNoSizeOut) {
+  record_command(
+      {"--kernel", "scale", "--launches", "2"},
+      {"sh", "-c", R"(for rank in 0 1; do "$0" scale=1000 scale=9000; done)", application()});
+  const std::vector<recorded::Launch> launches = manifest("scale").launches;
+  ASSERT_EQ(launches.size(), 2);
+  EXPECT_EQ(launches[0].allocations[0].bytes, 36000);
+  EXPECT_EQ(launches[1].allocations[0].bytes, 4000);
+}
+
+TEST_F(Capturing, MemoryThatIsFreedMeanwhileIsNotRead) {
+  const Exit exit = record({"--kernel", "count"}, {"free-during-launch", "print=done"});
+  EXPECT_EQ(exit.out, "done\n");
+  EXPECT_THAT(exit.err, HasSubstr("not captured: memory that it may reach was freed meanwhile"));
+}
+
+TEST_F(Capturing, ATextureOverAnOutputIsNamed) {
+  record({"--kernel", "count"}, {"write-under-texture"});
+  EXPECT_THAT(manifest("count").launches.at(0).notes,
+              ::testing::Contains(HasSubstr("a texture lies in memory that the kernel changes")));
+}
+
 TEST_F(Capturing, MemoryIsKeptAsItWasBeforeAndAfterAndEqualContentsOnce) {
   // Of more than one piece.
   const int count = 5'000'000;
@@ -116,6 +158,15 @@ TEST_F(Capturing, ALaunchOverTheSizeLimitIsNamedAndLeavesNothing) {
   EXPECT_THAT(manifest("scale").gaps, ::testing::SizeIs(1));
   for (const fs::path& file : list_folder(project.path("rec/scale/data")))
     EXPECT_EQ(fs::file_size(file), 40);
+}
+
+TEST_F(Capturing, TheSizeLimitCountsWhatOtherProcessesAreWriting) {
+  const std::string script =
+      R"(truncate -s 10M "$(echo "$1"/.recording-*)/data/.draft-other"; "$0" scale=300000)";
+  EXPECT_THAT(record_command({"--kernel", "scale", "--max-mb", "12"},
+                             {"sh", "-c", script, application(), project.path("rec")})
+                  .err,
+              HasSubstr("over the limit of 12"));
 }
 
 TEST_F(Capturing, AFullDiskIsNamedAndTheApplicationGoesOn) {
@@ -144,6 +195,10 @@ TEST_F(Capturing, WhatACrashLeavesIsKeptAndNeverPassesForWhole) {
   EXPECT_THAT(read_file(project.path("rec/scale.yaml")), HasSubstr("the recording is incomplete"));
   EXPECT_THAT(project.run({"warptune", "space", project.path("rec/scale.yaml")}).err,
               HasSubstr("the recording is incomplete"));
+  const Exit again = record_command({"--kernel", "scale", "--source", source(), "--json"}, {});
+  EXPECT_THAT(again.err, HasSubstr("the recording is incomplete"));
+  EXPECT_EQ(Json::parse(again.out)["complete"], false);
+  EXPECT_EQ(Json::parse(record_command({"--json"}, {"true"}).out)["complete"], false);
   EXPECT_THAT(record({}, {"scale=10", "quit"}).err, HasSubstr("called _exit"));
 }
 
@@ -191,7 +246,7 @@ TEST_F(Capturing, WhatCuptiLosesIsNamed) {
 }
 
 TEST_F(Capturing, ANumberThatEqualsAStaleTexturesHandleReadsNothing) {
-  for (const std::string way : {"memory", "array", "context", "device"}) {
+  for (const std::string way : {"memory", "smaller", "array", "context", "device"}) {
     record({"--kernel", "count"}, {"outlive-texture=" + way});
     ASSERT_THAT(manifest("count").gaps, ::testing::IsEmpty()) << way;
     const recorded::Launch launch = manifest("count").launches.at(0);

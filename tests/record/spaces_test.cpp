@@ -1,47 +1,16 @@
-// The spaces that are written from recordings, what is refused, and the advice after tuning.
+// The spaces that are written from recordings, and what is refused.
 
 #include "core/recording/data.hpp"
 #include "core/space/allocations.hpp"
 #include "core/space/argument_values.hpp"
-#include "core/support/hash.hpp"
-#include "core/support/subprocess.hpp"
-#include "tests/record/mock_recording.hpp"
+#include "core/support/text.hpp"
+#include "tests/record/recorded_spaces.hpp"
 #include "tuner/measure/array_file.hpp"
 #include "tuner/measure/preflight.hpp"
-#include "tuner/tools/record/advice.hpp"
 #include "tuner/tools/record/plan.hpp"
 
 namespace warptune::test {
 namespace {
-
-class RecordedSpaces : public MockRecording {
- protected:
-  /// Gives the space's text.
-  std::string write(const std::string& kernel, const Words& steps) {
-    messages = record({"--kernel", kernel, "--source", source()}, steps).err;
-    return read_file_if_present(project.path("rec/" + kernel + ".yaml")).value_or(messages);
-  }
-
-  /// A step that loads the kernels, as nvcc compiles them with these options.
-  [[nodiscard]] std::string module(const Words& options = {}) const {
-    const fs::path cubin = project.path(unique_token() + ".cubin");
-    Words words{"/usr/bin/env", "nvcc", "-arch=sm_90", "-cubin", source(), "-o", cubin};
-    words.insert(words.end(), options.begin(), options.end());
-    const SubprocessEnd built = run_to_end({words});
-    EXPECT_TRUE(built.succeeded) << built.output;
-    return "module=" + cubin.string();
-  }
-
-  [[nodiscard]] Instance instance(const std::string& kernel, const Settings& problem = {}) const {
-    return {load_space(project.path("rec/" + kernel + ".yaml")), imaginary_gpu(), problem};
-  }
-
-  static LaunchShape launch(const Instance& of, const Settings& config) {
-    return evaluate_launch(of.space().kernels[0].launch, of.bind(config));
-  }
-
-  std::string messages;
-};
 
 TEST_F(RecordedSpaces, EachSizeIsAProblemWithItsOwnDataAndTheRecordedLaunchIsTheDefault) {
   const std::string text = write("scale", {"scale=1000", "halve=5000"});
@@ -97,6 +66,41 @@ TEST_F(RecordedSpaces, PointersInStructsAndTablesKeepTheirAllocationsAndPlaces) 
   EXPECT_EQ(ArrayFile(std::get<DataFile>(table.fill), table.type).next_piece(),
             bytes_of(std::vector{space.allocations[2].address->count({}),
                                  space.allocations[3].address->count({})}));
+}
+
+TEST_F(RecordedSpaces, EachValueOfAFlagGetsASpace) {
+  write("signs", {"signs=0", "signs=1"});
+  for (const auto& [file, flag] : {std::pair("signs", '\0'), {"signs.2", '\1'}}) {
+    const Instance one = instance(file);
+    EXPECT_EQ(encode_argument(one.space().arguments[1], one.base()), std::string(1, flag));
+  }
+}
+
+TEST_F(RecordedSpaces, OnlyNamesThatDivideTheWorkAreTuned) {
+  const Words tuned{"kTileSize", "NUM_WARPS", "NSTAGES", "VEC_WIDTH", "SOFTMAX_UNROLL", "CHUNK"};
+  const Words kept{"QUANTILE", "NUM_ITEMS", "VECTOR_DIM", "ITERS_PER_CHUNK", "MAXTILES"};
+  std::string macros;
+  for (const Words& names : {tuned, kept}) {
+    for (const std::string& name : names) macros += "#define " + name + " 4\n";
+  }
+  project.edit("kernels.cu", "#define RADIUS", macros + "#define RADIUS");
+  project.edit("kernels.cu", "row[columns]", join(tuned, " + ") + " + " + join(kept, " + "));
+  write("rows", {"rows=1"});
+  const Instance one = instance("rows");
+  const Settings usual = one.config_at(one.written_default());
+  for (const std::string& name : tuned) EXPECT_NE(usual.find(name), nullptr) << name;
+  for (const std::string& name : kept) EXPECT_EQ(usual.find(name), nullptr) << name;
+}
+
+TEST_F(RecordedSpaces, AKernelOfTheSameNameInAnotherNamespaceIsNotTakenForIt) {
+  project.edit(
+      "kernels.cu", "struct Batch {",
+      "namespace old { __global__ void rows(float* out, int, int) { *out = 1; } }\nstruct Batch {");
+  write("rows", {"rows=1"});
+  EXPECT_EQ(instance("rows").space().kernels[0].function, "rows");
+  project.write("kernels.cu", "namespace present {\n" + read_file(source()) + "}\n");
+  EXPECT_THAT(write("rows", {"rows=1"}),
+              HasSubstr("it may be present::old::rows or present::rows"));
 }
 
 TEST(RecordedNames, AVariableInANamespaceKeepsAPlainNameWhereItsFirstIsTaken) {
@@ -200,101 +204,6 @@ TEST_F(RecordedSpaces, ARecordingOfFormatOneOpens) {
   EXPECT_EQ(kept.allocations.size(), 4);
   EXPECT_EQ(kept.textures.at(0).layout.shape[0], 64);
   EXPECT_TRUE(kept.variables.at(0).is_constant);
-}
-
-class Advising : public RecordedSpaces {
- protected:
-  /// The first is the default, and the last the winner. A time of 0 is a wrong result.
-  void add_run(const Instance& tuned, const std::vector<std::pair<Settings, double>>& times) {
-    TuningOutcome outcome;
-    outcome.default_config = times[0].first;
-    for (const auto& [config, ms] : times) {
-      Result result = failed(config, ms > 0 ? Status::ok : Status::wrong_result, "");
-      result.time_ms = ms;
-      if (result.ok()) outcome.ranking.insert(outcome.ranking.begin(), as_finalist(result));
-      outcome.known_results.add(std::move(result));
-    }
-    runs.emplace_back(tuned, std::move(outcome));
-  }
-
-  static Settings scaling(int block, int items, int cap = 0) {
-    return {{{"block_size", block}, {"ITEMS", items}, {"register_cap", cap}}};
-  }
-
-  std::vector<std::pair<Instance, TuningOutcome>> runs;
-};
-
-TEST_F(Advising, TheGainIsWeighedByTheKernelsShareAndTheChangesAreExact) {
-  // The kernel takes 1 of 4 microseconds.
-  write("mixed", {"mixed", "scale=300"});
-  add_run(instance("mixed"), {{{{{"TILE", 16}, {"register_cap", 0}}}, 2},
-                              {{{{"TILE", 64}, {"register_cap", 48}}}, 1}});
-  const recorded::Advice advice = recorded::advise(runs).value();
-  EXPECT_DOUBLE_EQ(advice.application_gain(), 4 / 3.5);
-  EXPECT_THAT(advice.changes,
-              ::testing::ElementsAre("kernels.cu:4:14: change TILE from 16 to 64",
-                                     "compile with -maxrregcount=48",
-                                     "launch mixed with block 64 and grid ceil_div(64, 64)"));
-  EXPECT_THAT(advice_text(advice),
-              AllOf(HasSubstr("kernel    2.00x"), HasSubstr("GPU time  1.14x")));
-}
-
-TEST_F(Advising, OneChangeServesAllSizesAndIsRightAtEach) {
-  write("scale", {"scale=1000", "scale=5000", "graph=4000"});
-  add_run(instance("scale", {{{"n", 5000}}}),
-          {{scaling(128, 4), 4}, {scaling(256, 2), 2}, {scaling(64, 8), 1}});
-  add_run(instance("scale", {{{"n", 1000}}}),
-          {{scaling(128, 4), 1}, {scaling(64, 8), 0}, {scaling(256, 2), 1}});
-  const recorded::Advice advice = recorded::advise(runs).value();
-  EXPECT_THAT(advice.changes,
-              ::testing::ElementsAre(
-                  "launch scale<float, 2, true> with block 256 and grid ceil_div(n, 256 * 2)"));
-  EXPECT_DOUBLE_EQ(advice.application_gain(), 10 / 7.5);
-  EXPECT_THAT(advice_text(advice), HasSubstr("took a further 40.0%"));
-}
-
-TEST_F(Advising, AChangeThatGainsNothingIsLeftOut) {
-  write("scale", {"scale=1000"});
-  add_run(instance("scale"),
-          {{scaling(128, 4), 2}, {scaling(256, 4), 1.003}, {scaling(256, 4, 40), 1}});
-  EXPECT_EQ(recorded::advise(runs).value().config.key(), scaling(256, 4).key());
-  runs.clear();
-  add_run(instance("scale"),
-          {{scaling(128, 4), 2}, {scaling(256, 4), 1.01}, {scaling(256, 4, 40), 1}});
-  EXPECT_EQ(recorded::advise(runs).value().config.key(), scaling(256, 4, 40).key());
-}
-
-TEST_F(Advising, OtherKernelsThatAChangeReachesAreNamed) {
-  project.edit("kernels.cu", "surf1Dwrite(1.0f, image, 0)", "surf1Dwrite(1.0f, image, TILE)");
-  write("mixed", {"mixed"});
-  add_run(instance("mixed"), {{{{{"TILE", 16}, {"register_cap", 0}}}, 2},
-                              {{{{"TILE", 64}, {"register_cap", 48}}}, 1}});
-  EXPECT_THAT(
-      recorded::advise(runs).value().cautions,
-      ::testing::ElementsAre(HasSubstr("-maxrregcount=48 also reaches scale, rows, surface,"),
-                             HasSubstr("TILE also reaches surface,")));
-}
-
-// No kernel runs on the simulated driver, but it tells candidates apart by their times.
-TEST_F(Advising, TuneEndsWithIt) {
-  write("scale", {"scale=1000"});
-  project.edit("rec/scale.yaml", "[128, 32, 64, 256, 512, 1024]", "[128, 256]");
-  project.edit("rec/scale.yaml", "[4, 1, 2, 8, 16]", "[4]");
-  project.edit("rec/scale.yaml", "[0, 64, 48, 40]", "[0]");
-  const std::string kernel = " kernel=_Z5scaleIfLi4ELb1EEvPT_PKS0_S0_i ";
-  project.environment = {
-      "LD_LIBRARY_PATH=" + program("../lib/simulated").string(),
-      "SIMULATED_CUDA_SCRIPT=launch_us=0" + kernel + "block=256 us=100" + kernel + "us=300"};
-  EXPECT_THAT(
-      project.run({"warptune", "tune", project.path("rec/scale.yaml"), "--device", "cuda:0"}).out,
-      AllOf(HasSubstr("GPU time  3.00x"),
-            ::testing::EndsWith("with block 256 and grid ceil_div(n, 256 * 4)\n")));
-}
-
-TEST_F(Advising, AGainWithinTheNoiseChangesNothing) {
-  write("scale", {"scale=1000"});
-  add_run(instance("scale"), {{scaling(128, 4), 1}, {scaling(64, 4), 0.995}});
-  EXPECT_THAT(advice_text(recorded::advise(runs).value()), HasSubstr("nothing to change"));
 }
 
 }  // namespace

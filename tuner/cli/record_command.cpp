@@ -60,6 +60,7 @@ class RecordCommand final : public Command {
         throw InputError(fmt::format("there is no recording {}. Give the application after --.",
                                      recording.string()));
       catch_interrupts();
+      show_gaps(recorded::read_manifest(recording / recorded::manifest_name));
       write_spaces(recording, *source);
       return finish(errors_.empty() ? done : job_failed);
     }
@@ -123,14 +124,19 @@ class RecordCommand final : public Command {
     errors_.push_back(error);
   }
 
-  void show(const recorded::Manifest& manifest, const recorded::Request& request) {
+  void show_gaps(const recorded::Manifest& manifest) {
     report_["complete"] = manifest.gaps.empty();
+    for (const std::string& gap : manifest.gaps) note("the recording is incomplete: " + gap);
+  }
+
+  void show(const recorded::Manifest& manifest, const recorded::Request& request) {
     report_["kernels"] = recorded::listing_json(manifest);
     report_["captured"] = manifest.launches.size();
     if (!manifest.kernels.empty()) tell("\n{}\n", recorded::listing_text(manifest));
     tell("{}", recorded::captures_text(manifest));
-    for (const std::string& gap : manifest.gaps) note("the recording is incomplete: " + gap);
+    show_gaps(manifest);
     if (list_folder(request.processes()).empty() && !is_file(request.failure_mark())) {
+      report_["complete"] = false;
       return fail(
           "no process of the application used CUDA. If one did, it lost the variable "
           "CUDA_INJECTION64_PATH: to another profiler, to sudo, or by running in a container "
@@ -162,12 +168,12 @@ class RecordCommand final : public Command {
       report_["spaces"].push_back({{"file", file.string()},
                                    {"kernel", kernel},
                                    {"problems", problems},
-                                   {"replay", replay}});
+                                   {"replay", name_of(replay)}});
       tell("Wrote {} for {}{}.{}\n", file.string(), kernel,
            problems > 1 ? fmt::format(" at {} sizes", problems) : "",
-           replay == "exact" ? " Its default replays bit for bit." : "");
+           replay == recorded::Match::exact ? " Its default replays bit for bit." : "");
     }
-    if (!written.spaces.empty() && written.spaces[0].replay != "failed")
+    if (!written.spaces.empty() && written.spaces[0].replay != recorded::Match::failed)
       tell("Now run: warptune tune {}\n", written.spaces[0].file.string());
   }
 

@@ -18,7 +18,7 @@ namespace warptune::cli {
 namespace {
 
 /// Those of recorded spaces, by space and device.
-using RecordedRuns = std::map<std::string, std::vector<std::pair<Instance, TuningOutcome>>>;
+using RecordedRuns = std::map<std::string, recorded::Runs>;
 
 RunReport tune_with_progress(DeviceGroup& group, const TuningJob& job, const CacheLayout& cache,
                              const TuningOptions& options, RecordedRuns& recorded) {
@@ -30,6 +30,19 @@ RunReport tune_with_progress(DeviceGroup& group, const TuningJob& job, const Cac
                                                                                   outcome);
   return {to_line(summary_json(job.instance, outcome)), summary_text(job.instance, outcome),
           outcome.error};
+}
+
+/// Adds the run to `runs`.
+TuningOutcome hold_finals_with(const std::vector<Settings>& configs, const TuningJob& job,
+                               const CacheLayout& cache, TuningOptions options, Json& runs) {
+  options.extra_finalists = configs;
+  options.retune = false;
+  options.budget = {};
+  Progress progress(title_of(job.instance));
+  TuningOutcome outcome = tune(job, cache, options, progress);
+  runs.push_back(summary_json(job.instance, outcome));
+  if (!outcome.error.empty()) progress.on_warning(outcome.error);
+  return outcome;
 }
 
 /// Adds the runs that checked its variants to `runs`.
@@ -118,6 +131,14 @@ class TuneCommand final : public Command {
     for (const DispatchJob& job : planned.dispatchers) {
       if (interrupt_signal() != 0) break;
       show(dispatch_with_progress(job, cache, options_for(job.first), runs), dispatchers);
+    }
+    for (auto& [space, of_space] : recorded) {
+      if (!is_one_device || status != done) break;
+      recorded::check_at_all_problems(of_space, [&](const Instance& instance, const auto& configs) {
+        if (interrupt_signal() != 0) return TuningOutcome();
+        const TuningJob job(instance);
+        return hold_finals_with(configs, job, cache, options_for(job), runs);
+      });
     }
     const Json advice =
         give_advice(status == done && interrupt_signal() == 0 ? recorded : RecordedRuns());

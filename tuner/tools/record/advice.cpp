@@ -3,18 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/recording/kernel_name.hpp"
-#include "core/recording/manifest.hpp"
+#include "core/space/argument_values.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/base/statistics.hpp"
-#include "tuner/tools/init/declarations.hpp"
+#include "tuner/tools/record/changes.hpp"
 
 namespace warptune::recorded {
 namespace {
-
-using Runs = std::vector<std::pair<Instance, TuningOutcome>>;
-constexpr std::size_t most_launch_sites = 3;
 
 // The time from the finals, where it took part in them.
 std::optional<double> time_in(const TuningOutcome& outcome, const Settings& config) {
@@ -22,51 +21,36 @@ std::optional<double> time_in(const TuningOutcome& outcome, const Settings& conf
   return result != nullptr && result->ok() ? std::optional(result->time_ms) : std::nullopt;
 }
 
-Shape shape_of(const Instance& instance, const Settings& config) {
-  const LaunchShape shape =
-      evaluate_launch(instance.space().kernels[0].launch, instance.bind(config));
-  return {shape.grid, shape.block, shape.shared_bytes};
+bool is_finalist(const TuningOutcome& outcome, const Settings& config) {
+  return std::ranges::any_of(outcome.ranking,
+                             [&](const Finalist& one) { return one.config.key() == config.key(); });
 }
 
-// A formula of the space, with the configuration's values in place of the parameters.
-std::string with_values(const std::vector<Expression>& axes, const Settings& config) {
-  std::vector<std::string> texts;
-  texts.reserve(axes.size());
-  for (const Expression& axis : axes) {
-    texts.push_back(replace_words(axis.text(), [&](std::string_view word) {
-      const Value* value = config.find(word);
-      return value != nullptr ? value->str() : std::string(word);
-    }));
-  }
-  return join(texts, " by ");
-}
-
-// The lines on which the sources launch the kernel, preferably with the template's very numbers.
-std::vector<std::string> launch_sites(const SourceSet& sources, const std::string& function) {
-  const std::string name = short_name(function);
-  std::vector<std::pair<int, std::string>> sites;
-  for (const SourceFile& file : sources.files()) {
-    std::size_t number = 0;
-    for (const std::string& line : split(blank_comments_and_literals(file.text), '\n')) {
-      ++number;
-      std::set<std::string_view> words;
-      for_each_word(line, [&](std::string_view word) { words.insert(word); });
-      if (!words.contains(name) || contains(line, "__global__") ||
-          !(contains(line, "<<<") || contains(line, "Launch") || contains(line, "&" + name)))
+// Such as "n=600". Floats and addresses differ all the time, and seldom decide how work is divided.
+std::vector<std::string> differing_integers(const Call& call, const Instance& instance,
+                                            const Settings& config) {
+  std::vector<std::string> found;
+  const std::vector<ArgumentSpec>& arguments = instance.space().arguments;
+  for (std::size_t i = 0; i < std::min(arguments.size(), call.parameters.size()); ++i) {
+    const ArgumentSpec& argument = arguments[i];
+    const Bytes& passed = call.parameters[i];
+    if (argument.by_pointer || argument.bytes != passed.size()) continue;
+    const std::string tuned = encode_argument(argument, instance.bind(config));
+    for (const Field& field : argument.fields) {
+      const auto* numbers = field.as<Numbers>();
+      // A struct's padding is spelled as a list of bytes.
+      if (numbers == nullptr || is_floating(numbers->type) ||
+          (argument.is_struct && numbers->type == ScalarType::uint8 &&
+           numbers->values.size() > 1) ||
+          std::memcmp(&passed[field.offset], &tuned[field.offset],
+                      numbers->values.size() * size_of(numbers->type)) == 0)
         continue;
-      int likeness = 0;
-      for_each_word(function,
-                    [&](std::string_view word) { likeness += words.contains(word) ? 1 : 0; });
-      sites.emplace_back(likeness, fmt::format("{}:{}", file.name, number));
+      add_once(found, argument.is_struct
+                          ? "another " + argument.name
+                          : argument.name + "=" + decode(passed.data(), numbers->type).str());
     }
   }
-  if (sites.empty()) return {};
-  const int greatest = std::ranges::max(sites).first;
-  std::vector<std::string> best;
-  for (const auto& [likeness, place] : sites) {
-    if (likeness == greatest && best.size() < most_launch_sites) best.push_back(place);
-  }
-  return best;
+  return found;
 }
 
 class Adviser {
@@ -91,7 +75,9 @@ class Adviser {
       advice_.config = *config;
       for (std::size_t i = 0; i < runs_.size(); ++i)
         advice_.gains[i].tuned_ms = *time_in(runs_[i].second, *config);
-      list_changes();
+      list_changes(runs_, advice_);
+      warn_of_missing_checks();
+      warn_of_other_arguments();
     } else if (std::ranges::any_of(runs_, [&](const auto& run) {
                  return !is_measured_everywhere(run.second.ranking[0].config);
                })) {
@@ -112,6 +98,36 @@ class Adviser {
   [[nodiscard]] bool is_measured_everywhere(const Settings& config) const {
     return std::ranges::all_of(
         runs_, [&](const auto& run) { return run.second.known_results.find(config) != nullptr; });
+  }
+
+  void warn_of_missing_checks() {
+    for (const auto& [instance, outcome] : runs_) {
+      if (is_finalist(outcome, advice_.config)) continue;
+      advice_.cautions.push_back(fmt::format("At {} the change has had only the quick check.",
+                                             instance.problem().describe()));
+    }
+  }
+
+  // Their time counts towards the gain, since only a launch's shape is known with its time.
+  void warn_of_other_arguments() {
+    constexpr std::size_t most_examples = 3;
+    std::vector<std::string> examples;
+    for (const Call& call : manifest_.calls) {
+      if (!is_named(call.symbol, recorded_.function) || examples.size() == most_examples) continue;
+      std::vector<std::vector<std::string>> differences;
+      for (const auto& [instance, outcome] : runs_) {
+        if (shape_of(instance, outcome.default_config) == call.shape)
+          differences.push_back(differing_integers(call, instance, outcome.default_config));
+      }
+      if (differences.empty()) continue;
+      const std::vector<std::string> fewest = std::ranges::min(differences, {}, std::ranges::size);
+      if (!fewest.empty()) add_once(examples, join(fewest, ","));
+    }
+    if (examples.empty()) return;
+    advice_.cautions.push_back(
+        fmt::format("Some of these launches had other arguments, such as {}. The change is not "
+                    "verified for those.",
+                    join(examples, " or ")));
   }
 
   // Problems that are launched alike cannot be told apart, so they share their launches' time.
@@ -169,85 +185,6 @@ class Adviser {
     });
   }
 
-  void list_changes() {
-    const BuildFlags after = build_of(first_, advice_.config, runs_[0].second.results_file);
-    advice_.edits = after.edits;
-    for (const BuildFlags::Edit& edit : after.edits) {
-      const Value* was = default_.find(edit.name);
-      advice_.changes.push_back(fmt::format("{}: change {}{} to {}", edit.place, edit.name,
-                                            was != nullptr ? " from " + was->str() : "",
-                                            edit.value));
-    }
-    for (const std::string& flag : after.flags) {
-      const bool is_edited = std::ranges::any_of(after.edits, [&](const BuildFlags::Edit& edit) {
-        return flag.starts_with("-D" + edit.name + "=");
-      });
-      if (!is_edited && std::ranges::count(recorded_.flags, flag) == 0)
-        advice_.flags.push_back(flag);
-    }
-    if (!advice_.flags.empty())
-      advice_.changes.push_back("compile with " + join(advice_.flags, " "));
-    describe_launch(after.function);
-    warn_of_other_kernels();
-  }
-
-  void warn_of_other_kernels() {
-    const init::Declarations found = init::read_declarations(*first_.space().kernels[0].sources);
-    const auto warn = [&](const std::string& what, const auto& affects, const char* remedy) {
-      std::vector<std::string> names;
-      for (const init::KernelDeclaration& kernel : found.kernels) {
-        if (short_name(kernel.name) != short_name(recorded_.function) && affects(kernel))
-          names.push_back(kernel.name);
-      }
-      if (names.empty()) return;
-      advice_.cautions.push_back(fmt::format("{} also reaches {}, which is not verified. {}.", what,
-                                             excerpt(join(names, ", ")), remedy));
-    };
-    std::vector<std::string> names;
-    for (const BuildFlags::Edit& edit : advice_.edits) names.push_back(edit.name);
-    for (const std::string& flag : advice_.flags) {
-      if (flag.starts_with("-D")) names.push_back(flag.substr(2, flag.find('=') - 2));
-      if (!flag.starts_with("-maxrregcount")) continue;
-      warn(
-          flag, [](const auto&) { return true; }, "Put __maxnreg__ on this kernel instead");
-    }
-    for (const std::string& name : names) {
-      warn(
-          name,
-          [&](const init::KernelDeclaration& kernel) {
-            return init::has_token(found.reached_from(kernel), name);
-          },
-          "Give this kernel a constant of its own");
-    }
-  }
-
-  void describe_launch(const std::string& function) {
-    const bool is_moved = std::ranges::any_of(runs_, [&](const auto& run) {
-      return shape_of(run.first, advice_.config) != shape_of(run.first, run.second.default_config);
-    });
-    if (!is_moved && function == recorded_.function) return;
-    const KernelSpec& kernel = first_.space().kernels[0];
-    const std::vector<std::string> sites = launch_sites(*kernel.sources, recorded_.function);
-    std::string text = fmt::format("{}launch {} with block {} and grid {}",
-                                   sites.empty() ? "" : join(sites, " or ") + ": ", function,
-                                   with_values(kernel.launch.block, advice_.config),
-                                   with_values(kernel.launch.grid, advice_.config));
-    if (const auto& bytes = kernel.launch.shared_bytes) {
-      text += ", and " +
-              (runs_.size() == 1 ? std::to_string(shape_of(first_, advice_.config).shared_bytes)
-                                 : with_values({*bytes}, advice_.config)) +
-              " bytes of shared memory";
-    }
-    advice_.changes.push_back(std::move(text));
-    for (const BufferSpec& buffer : first_.space().buffers) {
-      if (!buffer.reduce || !is_moved) continue;
-      advice_.changes.push_back(
-          fmt::format("'{}' then gets {} partial results, and only their total is verified: make "
-                      "room for them, and combine them all",
-                      buffer.name, with_values({buffer.size}, advice_.config)));
-    }
-  }
-
   const Runs& runs_;
   const Instance& first_;
   const Settings& default_;
@@ -264,6 +201,24 @@ double Advice::application_gain() const {
   double saved = 0;
   for (const Gain& gain : gains) saved += gain.share * (1 - gain.tuned_ms / gain.default_ms);
   return 1 / (1 - saved);
+}
+
+void check_at_all_problems(Runs& runs, const HoldFinals& hold_finals) {
+  std::vector<std::vector<Settings>> entered(runs.size());
+  // New times, or a failure, may make another configuration the one to advise.
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    const std::optional<Advice> advice = advise(runs);
+    for (std::size_t i = 0; advice && !advice->changes.empty() && i < runs.size(); ++i) {
+      if (is_finalist(runs[i].second, advice->config) ||
+          std::ranges::count(entered[i], advice->config.key(), &Settings::key) > 0)
+        continue;
+      entered[i].push_back(advice->config);
+      TuningOutcome outcome = hold_finals(runs[i].first, entered[i]);
+      if (outcome.ranking.empty()) continue;
+      runs[i].second = std::move(outcome);
+      has_changed = true;
+    }
+  }
 }
 
 std::optional<Advice> advise(const Runs& runs) {

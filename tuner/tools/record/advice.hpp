@@ -8,6 +8,9 @@
 
 namespace warptune::recorded {
 
+/// The finished runs of one recorded space on one device.
+using Runs = std::vector<std::pair<Instance, TuningOutcome>>;
+
 struct Advice {
   struct Gain {
     Settings problem;
@@ -34,8 +37,15 @@ struct Advice {
   [[nodiscard]] double application_gain() const;
 };
 
-/// The finished runs of one recorded space on one device. Nothing where the default failed in one.
-std::optional<Advice> advise(const std::vector<std::pair<Instance, TuningOutcome>>& runs);
+/// Holds a problem's finals again, with these configurations in them.
+using HoldFinals = std::function<TuningOutcome(const Instance&, const std::vector<Settings>&)>;
+
+/// Only finalists get the strict checks, and what serves all problems best may be none at some.
+/// This enters it there, until the configuration to advise has had them everywhere.
+void check_at_all_problems(Runs& runs, const HoldFinals& hold_finals);
+
+/// Nothing where the default failed in one of the runs.
+std::optional<Advice> advise(const Runs& runs);
 
 std::string advice_text(const Advice& advice);
 Json advice_json(const Advice& advice);

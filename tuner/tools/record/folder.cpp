@@ -12,6 +12,7 @@
 
 #include "core/recording/data.hpp"
 #include "core/support/hash.hpp"
+#include "core/support/lists.hpp"
 
 namespace warptune::recorded {
 namespace {
@@ -34,9 +35,7 @@ void remove_abandoned_drafts(const fs::path& folder) {
 }
 
 void add_process(const Manifest& process, const fs::path& draft, Manifest& whole) {
-  for (const std::string& gap : process.gaps) {
-    if (std::ranges::count(whole.gaps, gap) == 0) whole.gaps.push_back(gap);
-  }
+  for (const std::string& gap : process.gaps) add_once(whole.gaps, gap);
   for (const Kernel& kernel : process.kernels) {
     auto known = std::ranges::find(whole.kernels, kernel.symbol, &Kernel::symbol);
     if (known == whole.kernels.end()) known = whole.kernels.insert(known, {kernel.symbol});
@@ -53,6 +52,29 @@ void add_process(const Manifest& process, const fs::path& draft, Manifest& whole
       whole.gaps.emplace_back("the data of a captured launch is missing");
     }
   }
+}
+
+bool have_one_size(const Launch& one, const Launch& other) {
+  return one.call.symbol == other.call.symbol && one.call.shape == other.call.shape &&
+         std::ranges::is_permutation(one.allocations, other.allocations, {}, &Memory::bytes,
+                                     &Memory::bytes);
+}
+
+// Each process has captured as many as it may, and the ranks of a job capture the same sizes.
+void keep_most_telling_launches(Manifest& whole, std::size_t most) {
+  std::ranges::stable_sort(whole.launches, std::greater(), [&](const Launch& launch) {
+    return whole.usage_of(launch.call).nanoseconds;
+  });
+  std::vector<Launch> kept;
+  std::vector<Launch> repeated;
+  for (const Launch& launch : whole.launches) {
+    const bool is_repeated = std::ranges::any_of(
+        kept, [&](const Launch& other) { return have_one_size(launch, other); });
+    (is_repeated ? repeated : kept).push_back(launch);
+  }
+  kept.insert(kept.end(), repeated.begin(), repeated.end());
+  kept.resize(std::min(kept.size(), most));
+  whole.launches = std::move(kept);
 }
 
 void remove_unused_data(const fs::path& draft, const Manifest& manifest) {
@@ -113,11 +135,7 @@ Manifest Draft::collect(const Request& request, const ApplicationEnd& end) const
                            [](const Kernel& kernel) { return kernel.total().nanoseconds; });
   for (Kernel& kernel : whole.kernels)
     std::ranges::stable_sort(kernel.shapes, std::greater(), &Usage::nanoseconds);
-  // Each process has captured as many as it may.
-  std::ranges::stable_sort(whole.launches, std::greater(), [&](const Launch& launch) {
-    return whole.usage_of(launch.call).nanoseconds;
-  });
-  whole.launches.resize(std::min<std::size_t>(whole.launches.size(), request.launches));
+  keep_most_telling_launches(whole, request.launches);
   return whole;
 }
 

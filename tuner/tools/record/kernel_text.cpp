@@ -4,6 +4,7 @@
 #include <warptune/error.hpp>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "core/expression/lexer.hpp"
@@ -18,10 +19,19 @@ using init::TokenSpan;
 
 const init::KernelDeclaration& declaration_of(const init::Declarations& found, const Call& call) {
   const std::string name = name_of_symbol(call.symbol);
+  std::map<std::string, const init::KernelDeclaration*> alike;
   for (const init::KernelDeclaration& kernel : found.kernels) {
-    // An extern "C" kernel's symbol has no namespace.
-    const bool has_name = is_named(call.symbol, kernel.name) || kernel.name.ends_with("::" + name);
-    if (has_name && kernel.parameters.size() == call.parameters.size()) return kernel;
+    if (kernel.parameters.size() != call.parameters.size()) continue;
+    if (kernel.name == name.substr(0, name.find('<'))) return kernel;
+    // A macro may open a namespace unseen, and an extern "C" kernel's symbol has none.
+    if (is_named(call.symbol, kernel.name) || kernel.name.ends_with("::" + name))
+      alike.emplace(kernel.name, &kernel);
+  }
+  if (alike.size() == 1) return *alike.begin()->second;
+  if (!alike.empty()) {
+    throw Error(
+        fmt::format("it may be {} or {}. Give --source a file that defines only the recorded one",
+                    alike.begin()->first, alike.rbegin()->first));
   }
   throw Error(
       fmt::format("the source does not define {} with its {} parameters. If a macro writes "

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/recording/data.hpp"
+#include "core/support/lists.hpp"
 
 namespace warptune::recorded {
 namespace {
@@ -16,6 +18,53 @@ constexpr std::array poisons{Poison::usual, Poison::high, Poison::low};
 /// For each element, whether the kernel writes it.
 using WriteMask = std::vector<bool>;
 
+/// An output of the replay without poison. A sum of floats by atomics differs from run to run, so
+/// another replay need only come as near as a sum that cancels must.
+class RightOutput {
+ public:
+  RightOutput(std::string_view bytes, ScalarType type) : bytes_(bytes), type_(part_of(type)) {}
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+  /// `got` is whole elements, which start at `offset`.
+  bool agrees(std::string_view got, std::size_t offset = 0) {
+    if (got == bytes_.substr(offset, got.size())) return true;
+    if (!is_floating(type_)) return false;
+    const std::size_t size = size_of(type_);
+    for (std::size_t at = 0; at < got.size(); at += size) {
+      if (got.substr(at, size) == bytes_.substr(offset + at, size)) continue;
+      const double wanted = number_at(bytes_, offset + at);
+      const double bound = default_rtol(type_) * (std::abs(wanted) + root_mean_square());
+      if (!std::isfinite(wanted) || !std::islessequal(std::abs(number_at(got, at) - wanted), bound))
+        return false;
+    }
+    return true;
+  }
+
+ private:
+  [[nodiscard]] double number_at(std::string_view bytes, std::size_t at) const {
+    return decode(&bytes[at], type_).real();
+  }
+
+  double root_mean_square() {
+    if (root_mean_square_) return *root_mean_square_;
+    double sum = 0;
+    double count = 0;
+    for (std::size_t at = 0; at < bytes_.size(); at += size_of(type_)) {
+      const double number = number_at(bytes_, at);
+      if (!std::isfinite(number)) continue;
+      sum += number * number;
+      ++count;
+    }
+    return root_mean_square_.emplace(std::sqrt(sum / count));
+  }
+
+  std::string_view bytes_;
+  ScalarType type_;
+  /// Only an output that differs needs it.
+  std::optional<double> root_mean_square_;
+};
+
 class OutputFinder {
  public:
   OutputFinder(const Plan& plan, const Replayed& baseline, const Replay& replay, fs::path recording)
@@ -23,13 +72,7 @@ class OutputFinder {
         baseline_(baseline),
         replay_(replay),
         recording_(std::move(recording)),
-        found_(plan) {
-    // A sum of floats by atomics differs from run to run, and so can tell nothing.
-    if (is_exact(plan, baseline, recording_)) return;
-    for (const auto& [name, output] : replay(plan).outputs) {
-      if (output != baseline.outputs.at(name)) unsteady_.insert(name);
-    }
-  }
+        found_(plan) {}
 
   Plan find() {
     std::vector<std::string> groups;
@@ -37,8 +80,7 @@ class OutputFinder {
       for (const Segment& segment : plan_.segments) {
         const bool is_asked =
             changed ? segment.is_output() : segment.may_be_written && !segment.has_pointers;
-        if (is_asked && std::ranges::count(groups, segment.group) == 0)
-          groups.push_back(segment.group);
+        if (is_asked) add_once(groups, segment.group);
       }
     }
     if (groups.size() > most_groups) {
@@ -68,6 +110,12 @@ class OutputFinder {
         segment.role = Segment::Role::updated;
       }
       const Replayed replayed = replay_(poisoned);
+      if (!replayed.result.ok() && !replayed.result.condemns()) {
+        found_.notes.push_back(
+            fmt::format("'{}' could not be replayed with poison in it, so an element that a "
+                        "candidate fails to write there may go unseen: {}",
+                        group, replayed.result.message));
+      }
       if (!replayed.result.ok()) return {};
       bool writes = false;
       for (const Segment& segment : poisoned.segments) {
@@ -76,8 +124,7 @@ class OutputFinder {
         if (segment.poison) {
           if (!note_writes(segment, output, masks[segment.name])) return {};
           writes |= std::ranges::count(masks[segment.name], true) > 0;
-        } else if (!unsteady_.contains(segment.name) &&
-                   output != baseline_.outputs.at(segment.name)) {
+        } else if (!RightOutput(baseline_.outputs.at(segment.name), segment.type).agrees(output)) {
           return {};
         }
       }
@@ -91,15 +138,16 @@ class OutputFinder {
     const std::size_t size = size_of(segment.type);
     const std::string first = before(segment);
     const auto known = baseline_.outputs.find(segment.name);
-    const std::string_view right = known != baseline_.outputs.end() ? known->second : first;
+    RightOutput right(known != baseline_.outputs.end() ? known->second : first, segment.type);
     const std::string poison(size, static_cast<char>(poison_byte(segment.type, *segment.poison)));
     mask.resize(output.size() / size);
     for (std::size_t i = 0; i < mask.size(); ++i) {
       const std::string_view got = output.substr(i * size, size);
-      const std::string_view wanted = right.substr(i * size, size);
-      if (got == wanted) {
-        if (got != poison) mask[i] = true;
-      } else if (got != poison || mask[i] || first.compare(i * size, size, wanted) != 0) {
+      const std::string_view wanted = right.bytes().substr(i * size, size);
+      if (got != poison) {
+        if (!right.agrees(got, i * size)) return false;
+        mask[i] = true;
+      } else if (got != wanted && (mask[i] || first.compare(i * size, size, wanted) != 0)) {
         return false;
       }
     }
@@ -131,7 +179,7 @@ class OutputFinder {
     pieces[1].begin = begin;
     pieces[1].end = end;
     // An allocation is often larger than its array. The kernel reads none of the rest.
-    if (!found_.plain_name(*place).empty() && begin == 0 && unsteady_.empty()) pieces.pop_back();
+    if (!found_.plain_name(*place).empty() && begin == 0) pieces.pop_back();
     std::erase_if(pieces, [](const Segment& piece) { return piece.bytes() == 0; });
     found_.segments.insert(found_.segments.erase(place), pieces.begin(), pieces.end());
   }
@@ -151,7 +199,6 @@ class OutputFinder {
   const Replayed& baseline_;
   const Replay& replay_;
   fs::path recording_;
-  std::set<std::string> unsteady_;
   Plan found_;
 };
 

@@ -51,6 +51,9 @@ struct Part {
   const EncodedMap* map = nullptr;
   /// The dimension of the problem that it is, if any.
   std::string dimension{};
+
+  /// Padding, or a member that the compiler has not shown.
+  [[nodiscard]] bool is_unnamed() const { return offset > 0 && name.starts_with("at_"); }
 };
 
 struct Argument {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "core/device/compile_options.hpp"
 #include "core/expression/lexer.hpp"
@@ -21,10 +22,12 @@ bool has_part(const std::string& name, std::initializer_list<const char*> parts)
                              [&](const char* part) { return contains(lowercase(name), part); });
 }
 
-bool sounds_like_tuning(const std::string& name) {
-  return has_part(name, {"tile", "block", "thread", "unroll", "vec", "warps", "stages", "pad",
-                         "chunk", "coarse", "items", "ilp"}) ||
-         init::is_among(lowercase(name), " bm bn bk tm tn wm wn bx by tpb wpt ");
+/// Whether a word of the name starts with one of `stems`, as in "a|b". So "tile" is in TILE_X,
+/// kTileSize and NTILES, and not in QUANTILE.
+bool has_word(const std::string& name, const std::string& stems) {
+  const std::string words = std::regex_replace(name, std::regex("([a-z])([A-Z])"), "$1_$2");
+  return std::regex_search(lowercase(words),
+                           std::regex("(^|[^a-z])([a-z]|num|sub|max|min)?(" + stems + ")"));
 }
 
 bool sounds_like_problem(const std::string& name) {
@@ -32,6 +35,16 @@ bool sounds_like_problem(const std::string& name) {
                          "seed",   "len",  "halo", "filter", "count",   "stride", "width",
                          "height", "rows", "cols", "dim",    "channel", "num"}) ||
          name.size() == 1;
+}
+
+bool sounds_like_tuning(const std::string& name, bool shapes_grid) {
+  if (has_word(name, "max")) return false;
+  if (has_word(name, "tile|block|thread|unroll|warps|stages|coarse|ilp|vec(tor)?_?width") ||
+      init::is_among(lowercase(name), " bm bn bk tm tn wm wn bx by tpb wpt "))
+    return true;
+  // These words may as well size the problem, as in NUM_ITEMS and VECTOR_DIM.
+  if (has_word(name, "vec|pad|chunk|items")) return shapes_grid || !sounds_like_problem(name);
+  return shapes_grid && !sounds_like_problem(name);
 }
 
 std::vector<std::int64_t> with_first(std::int64_t first, std::vector<std::int64_t> values) {
@@ -128,8 +141,8 @@ class Proposer {
     if (stated != nullptr && stated->values[0] == size) return stated;
     Tunable* found = nullptr;
     for (Tunable& constant : constants_) {
-      const bool suits = has_part(constant.name, {"block", "thread", "tpb"}) ||
-                         (has_part(constant.name, {"tile"}) && !text_.reads("blockDim", axis));
+      const bool suits = has_word(constant.name, "block|thread|tpb") ||
+                         (has_word(constant.name, "tile") && !text_.reads("blockDim", axis));
       if (!suits || size == 1 || constant.values[0] != size ||
           has_part(constant.name, {"per_thread"}))
         continue;
@@ -182,14 +195,13 @@ class Proposer {
     const std::int64_t value = constant.values[0];
     const bool shapes_grid = init::has_token(text_.factors_of_block_index(0, false), name) ||
                              init::has_token(text_.factors_of_block_index(1, false), name);
-    const bool is_tuned = sounds_like_tuning(name) ? !has_part(name, {"max"})
-                                                   : shapes_grid && !sounds_like_problem(name);
-    if (!is_tuned || value < 0) return proposal_.left_alone.push_back(constant);
+    if (!sounds_like_tuning(name, shapes_grid) || value < 0)
+      return proposal_.left_alone.push_back(constant);
 
     std::vector<std::int64_t> values;
     if (value <= 1 && text_.found.words_in_conditions.contains(name)) {
       values = {0, 1};
-    } else if (has_part(name, {"pad"}) || value == 0) {
+    } else if (has_word(name, "pad") || value == 0) {
       values = {0, 1, 2, 4};
     } else {
       for (const std::int64_t quarters : {1, 2, 8, 16}) {

@@ -11,8 +11,6 @@
 namespace warptune::recorded {
 namespace {
 
-using Match = Reproduction::Match;
-
 std::string possible_causes(const SpaceSources& from, const Reproduction& outcome, bool is_steady,
                             const DeviceInfo& device) {
   const Launch& launch = *outcome.plan.launch;
@@ -77,6 +75,16 @@ Result verify_leniently(const SpaceSources& from, Reproduction& outcome, Replaye
 }
 
 }  // namespace
+
+std::string name_of(Match match) {
+  switch (match) {
+    case Match::exact: return "exact";
+    case Match::within_tolerance: return "within_tolerance";
+    case Match::failed: return "failed";
+    case Match::not_tried: break;
+  }
+  return "not_tried";
+}
 
 Reproduction reproduce(const SpaceSources& from, const std::vector<Build>& builds, const Plan& plan,
                        Replayer& replayer) {

@@ -4,9 +4,11 @@
 
 namespace warptune::recorded {
 
-struct Reproduction {
-  enum class Match : std::uint8_t { not_tried, exact, within_tolerance, failed };
+/// How near the default's replay comes to the recorded output.
+enum class Match : std::uint8_t { not_tried, exact, within_tolerance, failed };
+std::string name_of(Match match);
 
+struct Reproduction {
   Build build;
   /// With the outputs that the replays have shown.
   Plan plan;

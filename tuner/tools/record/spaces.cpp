@@ -9,11 +9,11 @@
 #include "core/backends/discovery.hpp"
 #include "core/recording/data.hpp"
 #include "core/recording/kernel_name.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/tools/record/folder.hpp"
 #include "tuner/tools/record/launch_formulas.hpp"
 #include "tuner/tools/record/listing.hpp"
-#include "tuner/tools/record/reproduction.hpp"
 
 namespace warptune::recorded {
 namespace {
@@ -28,9 +28,22 @@ std::optional<DeviceInfo> device_for(const Launch& launch) {
   return same != devices.end() ? *same : find_device("cuda");
 }
 
+// A narrow integer, such as a bool, is no dimension of the problem, but may choose other code.
+std::vector<Bytes> flags_of(const Plan& plan) {
+  std::vector<Bytes> flags;
+  for (const Argument& argument : plan.arguments) {
+    for (const Part& part : argument.parts) {
+      if (size_of(part.type) < 4 && !is_floating(part.type) && !part.is_unnamed())
+        flags.push_back(part.bytes);
+    }
+  }
+  return flags;
+}
+
 // Launches that differ only in how they divide the same work.
 bool is_same_problem(const Plan& one, const Plan& other) {
   return one.launch->call.has_kernel_of(other.launch->call) && !one.dimensions.empty() &&
+         flags_of(one) == flags_of(other) &&
          std::ranges::all_of(one.dimensions,
                              [&](const Dimension& dimension) {
                                return dimension.in(one.launch->call) ==
@@ -80,10 +93,6 @@ class SpacesWriter {
                        describe(launch.call.shape));
   }
 
-  static void add_once(std::vector<std::string>& list, const std::string& message) {
-    if (std::ranges::count(list, message) == 0) list.push_back(message);
-  }
-
   const CompiledKernel& compiled(const KernelText& text, const Proposal& proposal,
                                  const Launch& launch) {
     const std::string key = launch.call.symbol + join(proposal.options, " ");
@@ -117,7 +126,7 @@ class SpacesWriter {
     plans_.push_back(plan);
     std::vector<std::string> remarks = remarks_on(outcome);
     for (const std::string& remark : remarks) add_once(written_.warnings, remark);
-    const bool failed = outcome.match == Reproduction::Match::failed;
+    const bool failed = outcome.match == Match::failed;
     if (!outcome.explanation.empty()) {
       add_once(failed ? written_.errors : written_.warnings,
                failed ? title(launch) + ": " + outcome.explanation : outcome.explanation);
@@ -132,7 +141,7 @@ class SpacesWriter {
 
   [[nodiscard]] std::vector<std::string> remarks_on(const Reproduction& outcome) const {
     std::vector<std::string> remarks = outcome.plan.notes;
-    if (outcome.match == Reproduction::Match::exact && !outcome.build.has_recorded_code &&
+    if (outcome.match == Match::exact && !outcome.build.has_recorded_code &&
         outcome.plan.launch->device == replayer_->device().name) {
       remarks.emplace_back(
           "the default's machine code differs from the application's, so your build may rank the "
@@ -161,17 +170,15 @@ class SpacesWriter {
         title(launch), format_duration(own_ms), format_duration(replay_ms)));
   }
 
-  void join_group(SpaceTemplate space, const Launch& launch, Reproduction::Match match) {
+  void join_group(SpaceTemplate space, const Launch& launch, Match match) {
     const SpaceTemplate& own = templates_.emplace_back(std::move(space));
     for (std::vector<const SpaceTemplate*>& group : groups_) {
       if (std::ranges::all_of(group,
                               [&](const SpaceTemplate* other) { return own.can_join(*other); }))
         return group.push_back(&own);
     }
-    constexpr std::array matches{"not_tried", "exact", "within_tolerance", "failed"};
     groups_.push_back({&own});
-    written_.spaces.push_back(
-        {{}, name_of_symbol(launch.call.symbol), 0, matches.at(static_cast<std::size_t>(match))});
+    written_.spaces.push_back({{}, name_of_symbol(launch.call.symbol), 0, match});
   }
 
   const fs::path recording_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/recording/manifest.hpp"
+#include "tuner/tools/record/reproduction.hpp"
 #include "tuner/tools/record/source_copy.hpp"
 
 namespace warptune::recorded {
@@ -10,8 +11,7 @@ struct WrittenSpace {
   /// The kernel, with its template arguments.
   std::string kernel;
   std::size_t problems = 0;
-  /// "exact", "within_tolerance", "failed" or "not_tried".
-  std::string replay;
+  Match replay = Match::not_tried;
 };
 
 struct WrittenSpaces {
