@@ -41,10 +41,9 @@ TEST_F(Advising, TheGainIsWeighedByTheKernelsShareAndTheChangesAreExact) {
                               {{{{"TILE", 64}, {"register_cap", 48}}}, 1}});
   const recorded::Advice advice = recorded::advise(runs).value();
   EXPECT_DOUBLE_EQ(advice.application_gain(), 4 / 3.5);
-  EXPECT_THAT(advice.changes,
-              ::testing::ElementsAre("kernels.cu:4:14: change TILE from 16 to 64",
-                                     "compile with -maxrregcount=48",
-                                     "launch mixed with block 64 and grid ceil_div(64, 64)"));
+  EXPECT_THAT(advice.changes, ::testing::ElementsAre("kernels.cu:4:14: change TILE from 16 to 64",
+                                                     "compile with -maxrregcount=48",
+                                                     "launch mixed with block 64 and grid 1"));
   EXPECT_THAT(advice_text(advice),
               AllOf(HasSubstr("kernel    2.00x"), HasSubstr("GPU time  1.14x")));
 }
@@ -58,7 +57,7 @@ TEST_F(Advising, OneChangeServesAllSizesAndIsRightAtEach) {
   const recorded::Advice advice = recorded::advise(runs).value();
   EXPECT_THAT(advice.changes,
               ::testing::ElementsAre(
-                  "launch scale<float, 2, true> with block 256 and grid ceil_div(n, 256 * 2)"));
+                  "launch scale<float, 2, true> with block 256 and grid (n + 511) / 512"));
   EXPECT_DOUBLE_EQ(advice.application_gain(), 10 / 7.5);
   EXPECT_THAT(advice_text(advice), HasSubstr("took a further 40.0%"));
 }
@@ -94,9 +93,28 @@ TEST_F(Advising, WhatIsAdvisedGetsTheStrictChecksAtEverySize) {
 TEST_F(Advising, LaunchesOfOneShapeWithOtherIntegersAreNamed) {
   record({"--kernel", "scale", "--source", source(), "--launches", "1"},
          {"scale=1024", "halve=1024", "scale=600", "scale=777"});
-  add_run(instance("scale"), {{scaling(128, 4), 2}, {scaling(256, 4), 1}});
+  add_run(instance("scale"), {{scaling(128, 4), 2}, {scaling(64, 4), 1}});
   EXPECT_THAT(recorded::advise(runs).value().cautions,
               ::testing::ElementsAre(HasSubstr("other arguments, such as n=600 or n=777. ")));
+}
+
+TEST_F(Advising, ALargerTileThatWasNeverPartlyFilledNeedsABoundsCheck) {
+  const auto cautions_at = [&](const std::string& size) {
+    write("scale", {"scale=" + size});
+    runs.clear();
+    add_run(instance("scale"), {{scaling(128, 4), 2}, {scaling(256, 4), 1}});
+    return recorded::advise(runs).value().cautions;
+  };
+  EXPECT_THAT(cautions_at("2048"),
+              ::testing::ElementsAre(HasSubstr("only where n is a multiple of 1024")));
+  EXPECT_THAT(cautions_at("1536"), ::testing::IsEmpty());
+}
+
+TEST_F(Advising, CandidatesThatFailedAreNotSaidToBeSlower) {
+  write("scale", {"scale=1000"});
+  add_run(instance("scale"), {{scaling(128, 4), 1}, {scaling(64, 4), 0}, {scaling(256, 4), 0}});
+  EXPECT_THAT(advice_text(recorded::advise(runs).value()),
+              HasSubstr("2 of the 3 candidates failed"));
 }
 
 TEST_F(Advising, SharedMemoryBeyondTheUsualLimitNeedsAnOptIn) {
@@ -176,9 +194,8 @@ class TuningARecording : public RecordedSpaces {
 
 TEST_F(TuningARecording, ItEndsWithTheAdvice) {
   write_with_two_blocks({"scale=1000"});
-  EXPECT_THAT(tune(100),
-              AllOf(HasSubstr("GPU time  3.00x"),
-                    ::testing::EndsWith("with block 256 and grid ceil_div(n, 256 * 4)\n")));
+  EXPECT_THAT(tune(100), AllOf(HasSubstr("GPU time  3.00x"),
+                               ::testing::EndsWith("with block 256 and grid (n + 1023) / 1024\n")));
 }
 
 TEST_F(TuningARecording, TheFinalsAreHeldAgainOnceWhereTheAdviceWasNoFinalist) {

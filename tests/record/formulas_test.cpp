@@ -11,8 +11,10 @@ namespace {
 /// For `template <int MODE, int BM, int BN> k(int m, int n)` with these statements, as the instance
 /// <2, 64, 32> at m = 512 and n = 256. Gives "k<...>: grid".
 std::string inferred(const std::string& body, const Dim3& grid, const Dim3& block) {
-  const SourceSet sources(
-      "k.cu", "template <int MODE, int BM, int BN> __global__ void k(int m, int n) {" + body + "}");
+  const SourceSet sources("k.cu",
+                          "#define INDEX(i, j, pitch) (i + __mul24(j, pitch))\n"
+                          "template <int MODE, int BM, int BN> __global__ void k(int m, int n) {" +
+                              body + "}");
   const init::Declarations found = init::read_declarations(sources);
   const recorded::Launch launch{
       {"_Z1kILi2ELi64ELi32EEvii", {grid, block, 0}, {{0, 2, 0, 0}, {0, 1, 0, 0}}}};
@@ -40,6 +42,9 @@ TEST(GridFormulas, TheBlockIndexIsFollowedThroughVariablesAndMacros) {
   EXPECT_EQ(inferred("int i = IMAD(blockDim.x, blockIdx.x, threadIdx.x); f(i * BN);", {32, 1, 1},
                      {128, 1, 1}),
             "k<2, BM, BN>: ceil_div(m * n, block_size * BN)");
+  EXPECT_EQ(inferred("const int own = blockIdx.x; int i = INDEX(threadIdx.x, own, BM);", {8, 1, 1},
+                     {64, 1, 1}),
+            "k<2, BM, BN>: ceil_div(m, BM)");
 }
 
 TEST(GridFormulas, AxesInOneStatementAreKeptApart) {

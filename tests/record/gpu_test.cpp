@@ -90,6 +90,15 @@ TEST_P(Recorded, AGuessThatSkipsWorkFailsAlthoughTheOutputWasRightBefore) {
   EXPECT_THAT(run.err, HasSubstr("wrong_result"));
 }
 
+TEST_P(Recorded, AnOutputWhoseLastBitsVaryStartsAsPoison) {
+  record("tests/record/kinds.cu", "summed");
+  EXPECT_THAT(space, HasSubstr("{name: out, type: float32, size: 1000, access: write")) << messages;
+}
+
+TEST_P(Recorded, MemoryThatAnotherThreadFreesDoesNotEndTheApplication) {
+  EXPECT_EQ(record("tests/record/kinds.cu", "freed").at("status"), 0) << messages;
+}
+
 TEST_P(Recorded, MappedAndPooledMemoryIsCapturedWhole) {
   EXPECT_EQ(record_and_tune("mapped")["counts"]["ok"], 12) << space;
 }

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -101,6 +102,20 @@ __global__ void late(float* out, int n) {
   for (const long long start = clock64(); clock64() - start < 200'000'000;) {
   }
   if (position() < n) out[position()] = position();
+}
+
+// The order of the additions, and so each sum's last bits, varies.
+__global__ void summed(float* out, int n) {
+  __shared__ float sum;
+  if (threadIdx.x == 0) sum = 0;
+  __syncthreads();
+  for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(&sum, 1.0f / (i + blockIdx.x + 1));
+  __syncthreads();
+  if (threadIdx.x == 0) out[blockIdx.x] = sum;
+}
+
+__global__ void freed(float* out, const float* /*unused*/) {
+  out[threadIdx.x] = 1;
 }
 
 __global__ void clocked(long long* out) {
@@ -240,6 +255,23 @@ void run_hosted() {
   CHECK(cudaDeviceReset());
 }
 
+void run_summed() {
+  summed<<<count, 256>>>(put(ramp<float>(count)), 500);
+}
+
+// Reading this much takes the recorder far longer than the other thread waits.
+void run_freed() {
+  float* out = put(ramp<float>(count));
+  float* unused = nullptr;
+  CHECK(cudaMalloc(&unused, size_t{1} << 30));
+  std::thread other([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    CHECK(cudaFree(unused));
+  });
+  freed<<<1, 32>>>(out, unused);
+  other.join();
+}
+
 void run_clocked() {
   clocked<<<1, 32>>>(put(ramp<long long>(32)));
 }
@@ -249,7 +281,7 @@ int main(int /*argc*/, char** argv) {
       {"pooled", run_pooled},     {"linked", run_linked},         {"variables", run_variables},
       {"textures", run_textures}, {"tensor_map", run_tensor_map}, {"repeated", run_repeated},
       {"mapped", run_mapped},     {"clocked", run_clocked},       {"ordered", run_ordered},
-      {"hosted", run_hosted}};
+      {"hosted", run_hosted},     {"summed", run_summed},         {"freed", run_freed}};
   runs.at(argv[1])();
   CHECK(cudaGetLastError());
   CHECK(cudaDeviceSynchronize());

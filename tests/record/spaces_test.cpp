@@ -70,6 +70,7 @@ TEST_F(RecordedSpaces, PointersInStructsAndTablesKeepTheirAllocationsAndPlaces) 
 
 TEST_F(RecordedSpaces, EachValueOfAFlagGetsASpace) {
   write("signs", {"signs=0", "signs=1"});
+  EXPECT_THAT(messages, ::testing::ContainsRegex("Now run: .*signs.yaml .*signs.2.yaml"));
   for (const auto& [file, flag] : {std::pair("signs", '\0'), {"signs.2", '\1'}}) {
     const Instance one = instance(file);
     EXPECT_EQ(encode_argument(one.space().arguments[1], one.base()), std::string(1, flag));
@@ -101,6 +102,14 @@ TEST_F(RecordedSpaces, AKernelOfTheSameNameInAnotherNamespaceIsNotTakenForIt) {
   project.write("kernels.cu", "namespace present {\n" + read_file(source()) + "}\n");
   EXPECT_THAT(write("rows", {"rows=1"}),
               HasSubstr("it may be present::old::rows or present::rows"));
+}
+
+TEST_F(RecordedSpaces, TheSourceMayBeAHeader) {
+  fs::rename(source(), project.path("kernels.h"));
+  record({"--kernel", "scale", "--source", project.path("kernels.h")}, {"scale=1000"});
+  const Exit exit =
+      project.run({"warptune", "compile", project.path("rec/scale.yaml"), "--arch", "sm_80"});
+  EXPECT_EQ(exit.status, 0) << exit.err;
 }
 
 TEST(RecordedNames, AVariableInANamespaceKeepsAPlainNameWhereItsFirstIsTaken) {

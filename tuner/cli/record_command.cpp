@@ -164,17 +164,18 @@ class RecordCommand final : public Command {
     const recorded::WrittenSpaces written = recorded::write_spaces(recording, source);
     for (const std::string& warning : written.warnings) note(warning);
     for (const std::string& error : written.errors) fail(error);
+    std::vector<std::string> tunable;
     for (const auto& [file, kernel, problems, replay] : written.spaces) {
+      if (replay != recorded::Match::failed) tunable.push_back(file.string());
       report_["spaces"].push_back({{"file", file.string()},
                                    {"kernel", kernel},
                                    {"problems", problems},
                                    {"replay", name_of(replay)}});
       tell("Wrote {} for {}{}.{}\n", file.string(), kernel,
-           problems > 1 ? fmt::format(" at {} sizes", problems) : "",
+           problems > 1 ? fmt::format(", with {} problems", problems) : "",
            replay == recorded::Match::exact ? " Its default replays bit for bit." : "");
     }
-    if (!written.spaces.empty() && written.spaces[0].replay != recorded::Match::failed)
-      tell("Now run: warptune tune {}\n", written.spaces[0].file.string());
+    if (!tunable.empty()) tell("Now run: warptune tune {}\n", join(tunable, " "));
   }
 
   int finish(int status) {

@@ -84,4 +84,8 @@ std::optional<std::int64_t> whole_number(TokenSpan tokens, const NumberOfName& n
   }
 }
 
+std::optional<std::int64_t> whole_number(const std::string& text) {
+  return whole_number(tokens_in(text), [](const std::string&) { return std::nullopt; });
+}
+
 }  // namespace warptune::init

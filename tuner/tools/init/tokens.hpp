@@ -26,5 +26,7 @@ std::vector<TokenSpan> split_outside_brackets(TokenSpan tokens, std::string_view
 using NumberOfName = std::function<std::optional<std::int64_t>(const std::string& name)>;
 /// The value of arithmetic on whole numbers, if it is that and each name has a value.
 std::optional<std::int64_t> whole_number(TokenSpan tokens, const NumberOfName& number_of);
+/// The same for a text, in which no name has a value.
+std::optional<std::int64_t> whole_number(const std::string& text);
 
 }  // namespace warptune::init

@@ -85,10 +85,11 @@ class Adviser {
           "Some winners were not measured at the other sizes. To find one for all, tune with "
           "--strategy exhaustive.");
     }
+    warn_of_many_failures();
     if (!advice_.changes.empty() && untuned_share_ > 0) {
       advice_.cautions.push_back(
-          fmt::format("Launches of other shapes or template arguments took a further {:.1f}%. The "
-                      "change is neither verified nor timed for them.",
+          fmt::format("Launches of other shapes or template arguments took a further {:.1f}%. This "
+                      "space neither verifies nor times them.",
                       100 * untuned_share_));
     }
     return std::move(advice_);
@@ -98,6 +99,21 @@ class Adviser {
   [[nodiscard]] bool is_measured_everywhere(const Settings& config) const {
     return std::ranges::all_of(
         runs_, [&](const auto& run) { return run.second.known_results.find(config) != nullptr; });
+  }
+
+  // Otherwise it would seem that the application's choice has beaten them.
+  void warn_of_many_failures() {
+    std::size_t tried = 0;
+    std::size_t failures = 0;
+    for (const auto& [key, result] : runs_[0].second.known_results.results) {
+      tried += result.status != Status::unfit ? 1 : 0;
+      failures += result.status != Status::unfit && !result.ok() ? 1 : 0;
+    }
+    if (2 * failures <= tried) return;
+    advice_.cautions.push_back(
+        fmt::format("{} of the {} candidates failed. The kernel may rely on a value that the space "
+                    "tunes, or the GUESS at its grid may be wrong.",
+                    failures, tried));
   }
 
   void warn_of_missing_checks() {

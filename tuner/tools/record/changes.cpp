@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "core/recording/kernel_name.hpp"
 #include "core/support/lists.hpp"
@@ -16,15 +17,44 @@ constexpr std::size_t most_launch_sites = 3;
 // Static and dynamic together. A launch that asks for more is refused, unless the kernel opts in.
 constexpr std::uint64_t usual_shared_limit = std::uint64_t{48} << 10;
 
-// A formula of the space, with the configuration's values in place of the parameters.
-std::string with_values(const std::vector<Expression>& axes, const Settings& config) {
+std::string with_values(const std::string& formula, const Settings& values) {
+  return replace_words(formula, [&](std::string_view word) {
+    const Value* value = values.find(word);
+    return value != nullptr ? value->str() : std::string(word);
+  });
+}
+
+/// A formula's `ceil_div(size, divisor)`, with the text around it.
+struct Division {
+  std::string before;
+  std::string size;
+  std::int64_t divisor;
+  std::string after;
+};
+
+std::optional<Division> division_in(const Expression& formula, const Settings& config) {
+  const std::string text = with_values(formula.text(), config);
+  std::smatch found;
+  if (!std::regex_search(text, found, std::regex(R"(ceil_div\(([^(),]+), ([^(),]+)\))")))
+    return std::nullopt;
+  const std::int64_t divisor = init::whole_number(found[2]).value_or(0);
+  if (divisor < 1) return std::nullopt;
+  return Division{found.prefix(), found[1], divisor, found.suffix()};
+}
+
+// Formulas of the space with the configuration's values, as a C++ program can take them.
+std::string in_cpp(const std::vector<Expression>& axes, const Settings& config) {
   std::vector<std::string> texts;
-  texts.reserve(axes.size());
   for (const Expression& axis : axes) {
-    texts.push_back(replace_words(axis.text(), [&](std::string_view word) {
-      const Value* value = config.find(word);
-      return value != nullptr ? value->str() : std::string(word);
-    }));
+    std::string text = with_values(axis.text(), config);
+    if (const auto division = division_in(axis, config)) {
+      const auto& [before, size, divisor, after] = *division;
+      const bool is_whole = before.empty() && after.empty();
+      const std::string quotient = fmt::format("({} + {}) / {}", size, divisor - 1, divisor);
+      text = is_whole ? quotient : fmt::format("{}({}){}", before, quotient, after);
+    }
+    const auto number = init::whole_number(text);
+    texts.push_back(number ? std::to_string(*number) : text);
   }
   return join(texts, " by ");
 }
@@ -85,6 +115,7 @@ class ChangeLister {
       advice_.changes.push_back("compile with " + join(advice_.flags, " "));
     describe_launch(after.function);
     opt_in_to_shared_memory(after.function);
+    warn_of_partial_tiles();
     warn_of_other_kernels();
     warn_of_other_files();
   }
@@ -111,11 +142,32 @@ class ChangeLister {
                     function, needed));
   }
 
+  // An application may round its sizes to its own tile, and its kernel then needs no bounds check.
+  void warn_of_partial_tiles() {
+    for (const Expression& axis : first_.space().kernels[0].launch.grid) {
+      const auto was = division_in(axis, default_);
+      const auto now = division_in(axis, advice_.config);
+      if (!was || !now || !now->before.empty() || was->divisor % now->divisor == 0 ||
+          init::whole_number(now->size))
+        continue;
+      if (std::ranges::all_of(runs_, [&](const auto& run) {
+            return init::whole_number(with_values(now->size, run.first.problem())).value_or(1) %
+                       now->divisor ==
+                   0;
+          })) {
+        add_once(
+            advice_.cautions,
+            fmt::format("It is verified only where {} is a multiple of {}. For any other, make "
+                        "sure that the kernel checks its bounds.",
+                        now->size, now->divisor));
+      }
+    }
+  }
+
   void warn_of_other_files() {
-    const std::string& source = first_.space().kernels[0].sources->files()[0].name;
     for (const BuildFlags::Edit& edit : advice_.edits) {
       const std::string file = edit.place.substr(0, edit.place.find(':'));
-      if (file == source) continue;
+      if (file.ends_with(".cu")) continue;
       add_once(advice_.cautions,
                fmt::format("Other files that include {} change too, and are not verified.", file));
     }
@@ -160,12 +212,12 @@ class ChangeLister {
     const std::vector<std::string> sites = launch_sites(*kernel.sources, recorded_.function);
     std::string text = fmt::format("{}launch {} with block {} and grid {}",
                                    sites.empty() ? "" : join(sites, " or ") + ": ", function,
-                                   with_values(kernel.launch.block, advice_.config),
-                                   with_values(kernel.launch.grid, advice_.config));
+                                   in_cpp(kernel.launch.block, advice_.config),
+                                   in_cpp(kernel.launch.grid, advice_.config));
     if (const auto& bytes = kernel.launch.shared_bytes) {
       text += ", and " +
               (runs_.size() == 1 ? std::to_string(shape_of(first_, advice_.config).shared_bytes)
-                                 : with_values({*bytes}, advice_.config)) +
+                                 : in_cpp({*bytes}, advice_.config)) +
               " bytes of shared memory";
     }
     advice_.changes.push_back(std::move(text));
@@ -174,7 +226,7 @@ class ChangeLister {
       advice_.changes.push_back(
           fmt::format("'{}' then gets {} partial results, and only their total is verified: make "
                       "room for them, and combine them all",
-                      buffer.name, with_values({buffer.size}, advice_.config)));
+                      buffer.name, in_cpp({buffer.size}, advice_.config)));
     }
   }
 

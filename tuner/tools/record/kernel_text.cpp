@@ -45,9 +45,14 @@ struct Stretch {
   std::size_t end;
 };
 
+// As in __mul24(a, b) and IMAD(a, b, c).
+bool names_multiplication(const std::string& function) {
+  return contains(lowercase(function), "mul") || contains(lowercase(function), "mad");
+}
+
 class ProductReader {
  public:
-  explicit ProductReader(const Tokens& code) : code_(code) {}
+  ProductReader(const Tokens& code, const init::Declarations& found) : code_(code), found_(found) {}
 
   [[nodiscard]] std::vector<Stretch> find(const Tokens& wanted) const {
     std::vector<Stretch> places;
@@ -76,12 +81,13 @@ class ProductReader {
       if (!open) return;
       const TokenSpan inside = init::enclosed(code_, *open);
       const std::string function =
-          *open > 0 && is_identifier(code_[*open - 1]) ? lowercase(code_[*open - 1]) : "";
-      // As in __mul24(a, b) and IMAD(a, b, c).
-      if (contains(function, "mul") || contains(function, "mad")) {
+          *open > 0 && is_identifier(code_[*open - 1]) ? code_[*open - 1] : "";
+      if (names_multiplication(function)) {
         for (const TokenSpan argument :
              init::split_outside_brackets(inside, ",") | std::views::take(2))
           factors.insert(factors.end(), argument.begin(), argument.end());
+      } else if (is_short_product(function)) {
+        factors.insert(factors.end(), inside.begin(), inside.end());
       }
       if (!function.empty() && function != "return") return;
       value = {*open, *open + inside.size() + 2};
@@ -100,6 +106,15 @@ class ProductReader {
   }
 
  private:
+  /// A macro or function of the source's own, such as INDEX(i, j, pitch).
+  [[nodiscard]] bool is_short_product(const std::string& function) const {
+    constexpr std::size_t most_tokens = 32;
+    const auto body = found_.bodies.find(function);
+    return body != found_.bodies.end() && body->second.size() <= most_tokens &&
+           (init::has_token(body->second, "*") ||
+            std::ranges::any_of(body->second, names_multiplication));
+  }
+
   [[nodiscard]] bool is(std::size_t at, std::string_view token) const {
     return at < code_.size() && code_[at] == token;
   }
@@ -129,6 +144,7 @@ class ProductReader {
   }
 
   const Tokens& code_;
+  const init::Declarations& found_;
 };
 
 Tokens built_in(const std::string& variable, std::size_t axis) {
@@ -150,11 +166,11 @@ bool KernelText::mentions(std::string_view word) const {
 }
 
 bool KernelText::reads(const std::string& variable, std::size_t axis) const {
-  return !ProductReader(reached).find(built_in(variable, axis)).empty();
+  return !ProductReader(reached, found).find(built_in(variable, axis)).empty();
 }
 
 Tokens KernelText::factors_of_block_index(std::size_t axis, bool through_sums) const {
-  const ProductReader reader(reached);
+  const ProductReader reader(reached, found);
   Tokens factors;
   for (const Stretch index : reader.find(built_in("blockIdx", axis))) {
     reader.add_factors(index, factors);

@@ -219,8 +219,12 @@ class LaunchInference {
       return *free_grid;
     }
     if (formula) return *formula;
-    formulas_.grid_basis = "no argument explains it, so it covers as much as the recorded one";
     const Product divisor = alone.likely_divisor();
+    if (!divisor.factors.empty()) {
+      formulas_.grid_basis = "no argument explains it, so it covers as much as the recorded one";
+    } else if (blocks > 1) {
+      formulas_.grid_basis = "no formula was found, so write one if it should follow the block";
+    }
     return divided(space_.size(blocks * static_cast<std::uint64_t>(divisor.values[0])), divisor);
   }
 

@@ -204,12 +204,16 @@ class OutputFinder {
 
 }  // namespace
 
-bool is_exact(const Plan& plan, const Replayed& replayed, const fs::path& recording) {
-  return replayed.result.ok() && std::ranges::all_of(plan.segments, [&](const Segment& segment) {
-           return !segment.is_output() ||
-                  replayed.outputs.at(segment.name) ==
-                      read_data(recording, segment.memory->after, segment.begin, segment.bytes());
-         });
+std::vector<std::string> inexact_outputs(const Plan& plan, const Replayed& replayed,
+                                         const fs::path& recording) {
+  std::vector<std::string> names;
+  for (const Segment& segment : plan.segments) {
+    if (segment.is_output() &&
+        replayed.outputs.at(segment.name) !=
+            read_data(recording, segment.memory->after, segment.begin, segment.bytes()))
+      names.push_back(plan.name_in_space(segment));
+  }
+  return names;
 }
 
 Plan find_outputs(const Plan& plan, const Replayed& baseline, const Replay& replay,

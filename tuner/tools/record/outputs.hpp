@@ -23,8 +23,9 @@ struct Replayed {
 /// Runs the default on a plan's arguments.
 using Replay = std::function<Replayed(const Plan&)>;
 
-/// Whether it gave the recorded outputs, bit for bit.
-bool is_exact(const Plan& plan, const Replayed& replayed, const fs::path& recording);
+/// The names of those that a finished replay has not given bit for bit as they were recorded.
+std::vector<std::string> inexact_outputs(const Plan& plan, const Replayed& replayed,
+                                         const fs::path& recording);
 
 /// `baseline` is a replay of the plan as it is.
 Plan find_outputs(const Plan& plan, const Replayed& baseline, const Replay& replay,

@@ -59,10 +59,6 @@ std::vector<std::int64_t> powers_of_two(std::int64_t least, std::int64_t most) {
   return values;
 }
 
-std::optional<std::int64_t> number_in(const std::string& text) {
-  return init::whole_number(init::tokens_in(text), [](const std::string&) { return std::nullopt; });
-}
-
 class Proposer {
  public:
   Proposer(const KernelText& text, const Launch& launch, const std::vector<Call>& calls)
@@ -93,7 +89,7 @@ class Proposer {
     for (const TokenSpan argument : init::split_outside_brackets(init::enclosed(tokens, 0), ",")) {
       const std::size_t place = template_arguments_.size();
       template_arguments_.push_back(init::spelled(argument));
-      const auto number = number_in(template_arguments_.back());
+      const auto number = init::whole_number(template_arguments_.back());
       if (number && place < declared.size() && init::element_of(declared[place].type) &&
           is_identifier(declared[place].name) && !is_reserved_word(declared[place].name))
         constants_.push_back({declared[place].name, {*number}});
@@ -112,7 +108,7 @@ class Proposer {
   void list_constants(const std::vector<std::string>& macros) {
     for (const std::string& macro : macros) {
       const std::vector<std::string> parts = split(macro, '=');
-      const auto number = parts.size() == 2 ? number_in(parts[1]) : std::nullopt;
+      const auto number = parts.size() == 2 ? init::whole_number(parts[1]) : std::nullopt;
       if (number && text_.mentions(parts[0]) && constant_named(parts[0]) == nullptr)
         constants_.push_back({parts[0], {*number}});
     }
@@ -128,7 +124,7 @@ class Proposer {
       const auto number =
           is_undefined && axis < std::ssize(outline.block)
               ? std::optional(static_cast<std::int64_t>(block_.at(axis)))
-              : number_in(parameter.usual.empty() ? parameter.values[0] : parameter.usual);
+              : init::whole_number(parameter.usual.empty() ? parameter.values[0] : parameter.usual);
       if (number) constants_.push_back({name, {*number}, parameter.replaces});
     }
   }
@@ -171,7 +167,7 @@ class Proposer {
   void choose_block(std::size_t axis) {
     const auto size = static_cast<std::int64_t>(block_[axis]);
     const bool is_flat = block_[1] * block_[2] == 1 && !text_.reads("threadIdx", 1);
-    const std::int64_t most = number_in(text_.kernel.most_threads).value_or(1024);
+    const std::int64_t most = init::whole_number(text_.kernel.most_threads).value_or(1024);
     const std::vector<std::int64_t> sizes = is_flat     ? powers_of_two(32, std::min(most, 1024L))
                                             : axis == 0 ? powers_of_two(8, 128)
                                                         : powers_of_two(1, axis == 1 ? 32 : 8);
@@ -183,7 +179,8 @@ class Proposer {
           {name, with_first(size, sizes), constant->replaces, "GUESS: the block has this size"});
     } else if (may_vary(axis)) {
       name = text_.unused(is_flat ? "block_size" : fmt::format("block_{}", "xyz"[axis]));
-      proposal_.tunables.push_back({name, with_first(size, sizes)});
+      proposal_.tunables.push_back(
+          {name, with_first(size, sizes), false, "GUESS: other blocks work too"});
     } else {
       name = std::to_string(size);
     }

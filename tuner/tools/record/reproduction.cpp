@@ -92,7 +92,8 @@ Reproduction reproduce(const SpaceSources& from, const std::vector<Build>& build
   Replayed baseline;
   for (const Build& build : builds) {
     Replayed replayed = replayer.run(from, build, plan);
-    const bool exact = is_exact(plan, replayed, from.recording);
+    const bool exact =
+        replayed.result.ok() && inexact_outputs(plan, replayed, from.recording).empty();
     if (exact || &build == builds.data()) baseline = std::move(replayed);
     if (!exact) continue;
     outcome = {build, plan, Match::exact};
@@ -128,7 +129,9 @@ Reproduction reproduce(const SpaceSources& from, const std::vector<Build>& build
   outcome.explanation = fmt::format(
       "{}. Perhaps {}",
       result.ok()
-          ? "the default gives the recorded output within the tolerance, but not bit for bit"
+          ? fmt::format(
+                "the default gives the recorded '{}' within the tolerance, but not bit for bit",
+                excerpt(join(inexact_outputs(plan, baseline, from.recording), "', '")))
           : fmt::format("the default does not reproduce the recording ({}: {})",
                         name_of(result.status), result.message),
       possible_causes(from, outcome, is_steady, replayer.device()));

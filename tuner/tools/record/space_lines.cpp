@@ -18,10 +18,13 @@ namespace {
 
 constexpr std::size_t comment_width = 100;
 
+// A compiler's or a reader's message keeps its lines.
 std::string comment_lines(const std::string& text) {
+  if (const std::size_t end = text.find('\n'); end != std::string::npos)
+    return comment_lines(text.substr(0, end)) + comment_lines(text.substr(end + 1));
   std::string lines = "#";
   std::size_t line_start = 0;
-  for (const std::string& word : split(replace_all(text, "\n", " "), ' ')) {
+  for (const std::string& word : split(text, ' ')) {
     if (lines.size() - line_start + word.size() >= comment_width) {
       line_start = lines.size() + 1;
       lines += "\n#";
@@ -80,6 +83,7 @@ class SpaceLines {
     line("recording: " + init::yaml_scalar(relative(from_.recording)));
     line("kernel:");
     line("  source: " + init::yaml_scalar(relative(from_.source.file)));
+    if (from_.source.file.extension() != ".cu") line("  backends: [cuda]");
     line("  function: " + init::yaml_scalar(proposal_.function));
     std::vector<std::string> folders;
     for (const fs::path& folder : from_.source.include_dirs) folders.push_back(relative(folder));
