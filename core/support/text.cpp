@@ -115,6 +115,11 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& choi
   return fmt::format("Choose from: {}.", join(listed, ", "));
 }
 
+std::string quoted_for_shell(const std::string& word) {
+  const auto is_plain = [](char c) { return is_word_character(c) || contains("-=+,./:", {&c, 1}); };
+  return std::ranges::all_of(word, is_plain) ? word : "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
 std::string slug(std::string_view text) {
   constexpr std::size_t longest = 96;
   std::string result;

@@ -36,6 +36,9 @@ std::string excerpt(std::string_view text, std::size_t longest = longest_excerpt
 /// "Did you mean 'x'?" when a choice is close to `typed`, else the list of choices.
 std::string suggest(std::string_view typed, const std::vector<std::string>& choices);
 
+/// In quotes only where a shell needs them.
+std::string quoted_for_shell(const std::string& word);
+
 /// A file name that cannot lead out of its folder. Different texts may share one.
 std::string slug(std::string_view text);
 

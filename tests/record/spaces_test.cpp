@@ -70,7 +70,7 @@ TEST_F(RecordedSpaces, PointersInStructsAndTablesKeepTheirAllocationsAndPlaces) 
 
 TEST_F(RecordedSpaces, EachValueOfAFlagGetsASpace) {
   write("signs", {"signs=0", "signs=1"});
-  EXPECT_THAT(messages, ::testing::ContainsRegex("Now run: .*signs.yaml .*signs.2.yaml"));
+  EXPECT_THAT(messages, ::testing::ContainsRegex("Now run: .*signs.yaml' '.*signs.2.yaml'"));
   for (const auto& [file, flag] : {std::pair("signs", '\0'), {"signs.2", '\1'}}) {
     const Instance one = instance(file);
     EXPECT_EQ(encode_argument(one.space().arguments[1], one.base()), std::string(1, flag));

@@ -155,8 +155,8 @@ class RecordCommand final : public Command {
       tell("To tune one, record again with: --kernel {} --source FILE\n",
            recorded::short_name(manifest.kernels[0].symbol));
     } else if (!manifest.launches.empty()) {
-      tell("To write its space, run: warptune record -o {} --kernel {} --source FILE\n", folder_,
-           name());
+      tell("To write its space, run: warptune record -o {} --kernel {} --source FILE\n",
+           quoted_for_shell(folder_), name());
     }
   }
 
@@ -166,7 +166,7 @@ class RecordCommand final : public Command {
     for (const std::string& error : written.errors) fail(error);
     std::vector<std::string> tunable;
     for (const auto& [file, kernel, problems, replay] : written.spaces) {
-      if (replay != recorded::Match::failed) tunable.push_back(file.string());
+      if (replay != recorded::Match::failed) tunable.push_back(quoted_for_shell(file));
       report_["spaces"].push_back({{"file", file.string()},
                                    {"kernel", kernel},
                                    {"problems", problems},

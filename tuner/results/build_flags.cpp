@@ -18,11 +18,6 @@
 namespace warptune {
 namespace {
 
-std::string quoted_for_shell(const std::string& word) {
-  const auto is_plain = [](char c) { return is_word_character(c) || contains("-=+,./:", {&c, 1}); };
-  return std::ranges::all_of(word, is_plain) ? word : "'" + replace_all(word, "'", "'\\''") + "'";
-}
-
 std::string describe_launch(const KernelSpec& kernel, const Bindings& bindings) {
   const LaunchShape shape = evaluate_launch(kernel.launch, bindings);
   std::string text = "block " + describe_axes(shape.block);
