@@ -92,7 +92,8 @@ TEST_P(Recorded, AGuessThatSkipsWorkFailsAlthoughTheOutputWasRightBefore) {
 
 TEST_P(Recorded, AnOutputWhoseLastBitsVaryStartsAsPoison) {
   record("tests/record/kinds.cu", "summed");
-  EXPECT_THAT(space, HasSubstr("{name: out, type: float32, size: 1000, access: write")) << messages;
+  EXPECT_THAT(space, HasSubstr("{name: out, type: float32, size: 2 * n, access: write"))
+      << messages;
 }
 
 TEST_P(Recorded, MemoryThatAnotherThreadFreesDoesNotEndTheApplication) {
