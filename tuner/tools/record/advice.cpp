@@ -75,7 +75,7 @@ class Adviser {
       advice_.config = *config;
       for (std::size_t i = 0; i < runs_.size(); ++i)
         advice_.gains[i].tuned_ms = *time_in(runs_[i].second, *config);
-      list_changes(runs_, advice_);
+      list_changes(runs_, recorded_, advice_);
       warn_of_missing_checks();
       warn_of_other_arguments();
     } else if (std::ranges::any_of(runs_, [&](const auto& run) {

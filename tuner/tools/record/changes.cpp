@@ -32,8 +32,7 @@ struct Division {
   std::string after;
 };
 
-std::optional<Division> division_in(const Expression& formula, const Settings& config) {
-  const std::string text = with_values(formula.text(), config);
+std::optional<Division> division_in(const std::string& text) {
   std::smatch found;
   if (!std::regex_search(text, found, std::regex(R"(ceil_div\(([^(),]+), ([^(),]+)\))")))
     return std::nullopt;
@@ -47,7 +46,7 @@ std::string in_cpp(const std::vector<Expression>& axes, const Settings& config) 
   std::vector<std::string> texts;
   for (const Expression& axis : axes) {
     std::string text = with_values(axis.text(), config);
-    if (const auto division = division_in(axis, config)) {
+    if (const auto division = division_in(text)) {
       const auto& [before, size, divisor, after] = *division;
       const bool is_whole = before.empty() && after.empty();
       const std::string quotient = fmt::format("({} + {}) / {}", size, divisor - 1, divisor);
@@ -89,10 +88,11 @@ std::vector<std::string> launch_sites(const SourceSet& sources, const std::strin
 
 class ChangeLister {
  public:
-  ChangeLister(const Runs& runs, Advice& advice)
+  ChangeLister(const Runs& runs, const BuildFlags& recorded, Advice& advice)
       : runs_(runs),
         first_(runs[0].first),
         default_(runs[0].second.default_config),
+        recorded_(recorded),
         advice_(advice) {}
 
   void list() {
@@ -145,8 +145,8 @@ class ChangeLister {
   // An application may round its sizes to its own tile, and its kernel then needs no bounds check.
   void warn_of_partial_tiles() {
     for (const Expression& axis : first_.space().kernels[0].launch.grid) {
-      const auto was = division_in(axis, default_);
-      const auto now = division_in(axis, advice_.config);
+      const auto was = division_in(with_values(axis.text(), default_));
+      const auto now = division_in(with_values(axis.text(), advice_.config));
       if (!was || !now || !now->before.empty() || was->divisor % now->divisor == 0 ||
           init::whole_number(now->size))
         continue;
@@ -233,7 +233,7 @@ class ChangeLister {
   const Runs& runs_;
   const Instance& first_;
   const Settings& default_;
-  const BuildFlags recorded_ = build_of(first_, default_, runs_[0].second.results_file);
+  const BuildFlags& recorded_;
   Advice& advice_;
 };
 
@@ -245,8 +245,8 @@ Shape shape_of(const Instance& instance, const Settings& config) {
   return {shape.grid, shape.block, shape.shared_bytes};
 }
 
-void list_changes(const Runs& runs, Advice& advice) {
-  ChangeLister(runs, advice).list();
+void list_changes(const Runs& runs, const BuildFlags& recorded, Advice& advice) {
+  ChangeLister(runs, recorded, advice).list();
 }
 
 }  // namespace warptune::recorded
