@@ -7,6 +7,7 @@
 #include <charconv>
 #include <fstream>
 
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune::cuda {
@@ -137,8 +138,7 @@ std::vector<fs::path> Toolkit::include_folders() const {
     const std::vector<fs::path> parts = parts_of(root);
     const auto part = std::ranges::find_if(
         parts, [&](const fs::path& one) { return is_file(one / "include" / header); });
-    if (part != parts.end() && std::ranges::count(folders, *part / "include") == 0)
-      folders.push_back(*part / "include");
+    if (part != parts.end()) add_once(folders, *part / "include");
   }
   if (const auto version = file("include/cccl/cuda/std/version"))
     folders.push_back(version->parent_path().parent_path().parent_path());

@@ -265,8 +265,7 @@ std::vector<std::size_t> SourceSet::unconditional_files() const {
     for (const Directive& directive : files_[reached[i]].directives) {
       const bool follows =
           directive.kind == Directive::Kind::user_include && !directive.conditional;
-      if (follows && std::ranges::count(reached, directive.file) == 0)
-        reached.push_back(directive.file);
+      if (follows) add_once(reached, directive.file);
     }
   }
   return reached;

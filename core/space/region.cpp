@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/space/problems.hpp"
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 
 namespace warptune {
@@ -147,8 +148,7 @@ Region region_of(const Space& space, const DeviceInfo& device, const Settings& g
   for (const Shape& shape : region.listed) {
     for (std::size_t i = 0; i < shape.size(); ++i) {
       Value::List& values = region.dimensions[i].values;
-      if (shape[i].is_text() && std::ranges::count(values, shape[i]) == 0)
-        values.push_back(shape[i]);
+      if (shape[i].is_text()) add_once(values, shape[i]);
     }
   }
   if (!listed.empty()) return region;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/support/lists.hpp"
 #include "core/support/text.hpp"
 #include "tuner/tools/init/elements.hpp"
 
@@ -127,7 +128,7 @@ std::vector<std::vector<std::string>> template_arguments_of(const KernelDeclarat
     const auto given = split_outside_brackets(enclosed(found.code, place + 1), ",");
     for (std::size_t i = 0; i < std::min(given.size(), all.size()); ++i) {
       const auto argument = argument_for(kernel.template_parameters[i], given[i], found);
-      if (argument && std::ranges::count(all[i], *argument) == 0) all[i].push_back(*argument);
+      if (argument) add_once(all[i], *argument);
     }
   }
   return all;

@@ -121,8 +121,7 @@ std::vector<fs::path> folders_of_missing_headers(const SourceSet& sources, const
   for (const std::string& header : system_headers_of(sources)) {
     const auto folder = std::ranges::find_if(
         near, [&](const fs::path& one) { return contains(header, ".") && is_file(one / header); });
-    if (folder != near.end() && std::ranges::count(folders, *folder) == 0)
-      folders.push_back(*folder);
+    if (folder != near.end()) add_once(folders, *folder);
   }
   return folders;
 }
