@@ -18,6 +18,7 @@ add_executable(warptune-tests
   device/driver_test.cpp
   device/kernel_input_test.cpp
   device/launcher_test.cpp
+  device/nearby_checks_test.cpp
   device/number_types_test.cpp
   device/objectives_test.cpp
   device/own_build_test.cpp
